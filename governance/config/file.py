@@ -1,0 +1,75 @@
+"""Reading governance.toml."""
+
+import os
+import re
+import tomllib
+from pathlib import Path
+from typing import Any, TypeVar
+
+from pydantic import Field, SecretStr, ValidationError, field_validator
+
+from governance.config.base import DatabaseUrl, FilePath, Section
+from governance.config.model import Monitored
+from governance.errors import InputError, suggest
+
+S = TypeVar("S", bound=Section)
+
+
+class StoreSpec(Section):
+    url: DatabaseUrl = Field(SecretStr("sqlite:///governance.db"), validate_default=True)
+
+
+class ReportsSpec(Section):
+    dir: FilePath = Field(Path("reports"), validate_default=True)
+
+
+class Config(Section):
+    models: dict[str, Monitored] = Field(min_length=1)
+    store: StoreSpec = Field(default_factory=dict, validate_default=True)  # type: ignore[assignment]
+    reports: ReportsSpec = Field(default_factory=dict, validate_default=True)  # type: ignore[assignment]
+
+    @field_validator("models")
+    @classmethod
+    def _name_models(cls, models: dict[str, Monitored]) -> dict[str, Monitored]:
+        return {name: model.model_copy(update={"name": name}) for name, model in models.items()}
+
+    def model(self, name: str) -> Monitored:
+        if name not in self.models:
+            raise InputError(f"There is no model {name!r} in the configuration. {suggest(name, self.models)}")
+        return self.models[name]
+
+
+def load(path: Path) -> Config:
+    try:
+        document = tomllib.loads(path.read_text(encoding="utf-8-sig"))
+    except FileNotFoundError:
+        raise InputError(f"{path} does not exist. Write one with `governance init`, or pass --config.") from None
+    except (OSError, UnicodeDecodeError, tomllib.TOMLDecodeError) as error:
+        raise InputError(f"{path} cannot be read as TOML in UTF-8: {error}") from None
+    return parse(Config, _expand(document, path), origin=str(path), folder=path.resolve().parent)
+
+
+def parse(section: type[S], given: dict[str, Any], *, origin: str, folder: Path = Path()) -> S:
+    """Build a section, or say in one message which key is wrong. Values stay out of it: one may be a password."""
+    try:
+        return section.model_validate(given, context={"folder": folder})
+    except ValidationError as error:
+        problem = error.errors()[0]
+        key = ".".join(str(part) for part in problem["loc"])
+        text = "this key is required" if problem["type"] == "missing" else problem["msg"].removeprefix("Value error, ")
+        raise InputError(": ".join(filter(None, [origin, key, text]))) from None
+
+
+def _expand(value: Any, path: Path) -> Any:
+    """Replace each ${NAME} with the environment's value."""
+
+    def look_up(match: re.Match[str]) -> str:
+        if match[1] not in os.environ:
+            raise InputError(f"{path} uses ${{{match[1]}}}, but {match[1]} is not set in the environment.")
+        return os.environ[match[1]]
+
+    if isinstance(value, dict):
+        return {key: _expand(item, path) for key, item in value.items()}
+    if isinstance(value, list):
+        return [_expand(item, path) for item in value]
+    return re.sub(r"\$\{(\w+)\}", look_up, value) if isinstance(value, str) else value

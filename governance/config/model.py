@@ -1,0 +1,118 @@
+"""One monitored model: where its events are, and what their columns mean."""
+
+from collections import Counter
+from datetime import timedelta
+from typing import Annotated, Literal, Self
+from zoneinfo import ZoneInfo
+
+from pydantic import Field, field_validator, model_validator
+
+from governance.config.base import Duration, Section, Text
+from governance.config.source import ReferenceSpec, SourceSpec
+from governance.events import Kind, Layout
+from governance.windows import Calendar, Length
+
+MOST_FEATURES = 5_000
+_SCORE_RANGES = {"probability": (0.0, 1.0), "percent": (0.0, 100.0)}
+
+
+class Columns(Section):
+    id: str | None = None
+    time: str | None = None
+    score: str | None = None
+    label: str | None = None
+    version: str | None = None
+    numeric: tuple[str, ...] = ()
+    categorical: tuple[str, ...] = ()
+
+    @model_validator(mode="after")
+    def _one_role_each(self) -> Self:
+        if len(self.features) > MOST_FEATURES:
+            raise ValueError(f"{len(self.features):,} features are more than the limit of {MOST_FEATURES:,}")
+        uses = Counter([self.id, self.time, self.score, self.label, self.version, *self.features])
+        if repeated := [name for name, times in uses.items() if name is not None and times > 1]:
+            raise ValueError(f"column {repeated[0]!r} is named twice; give it one role")
+        return self
+
+    @property
+    def features(self) -> tuple[str, ...]:
+        return self.numeric + self.categorical
+
+
+class Version(Section):
+    reference: ReferenceSpec
+
+
+class Model(Section):
+    """What a check needs to know about a model. A one-off check has no more than this."""
+
+    name: str = ""
+    task: Literal["binary"] = "binary"
+    columns: Columns
+    positive: Text | None = None
+    negative: Text | None = None
+    score_kind: Literal["probability", "percent", "logit", "raw"] = "probability"
+    threshold: float | None = None
+    timezone: ZoneInfo = ZoneInfo("UTC")
+
+    @model_validator(mode="after")
+    def _threshold_is_a_score(self) -> Self:
+        low, high = _SCORE_RANGES.get(self.score_kind, (-float("inf"), float("inf")))
+        if self.threshold is not None and not low <= self.threshold <= high:
+            raise ValueError(f"threshold must lie from {low:g} to {high:g} when score_kind is {self.score_kind!r}")
+        return self
+
+    def layout(self, *, features: bool = True) -> Layout:
+        """Say how to read this model's events, with their features or only the narrow columns."""
+        columns = self.columns
+        kinds: dict[str | None, Kind] = {
+            columns.id: Kind.ID,
+            columns.time: Kind.TIME,
+            columns.version: Kind.LEVEL,
+            columns.score: Kind.NUMBER,
+            columns.label: Kind.LABEL,
+        }
+        if features:
+            kinds |= dict.fromkeys(columns.numeric, Kind.NUMBER) | dict.fromkeys(columns.categorical, Kind.LEVEL)
+        bounds = _SCORE_RANGES.get(self.score_kind)
+        return Layout(
+            kinds={name: kind for name, kind in kinds.items() if name is not None},
+            time=columns.time,
+            zone=self.timezone,
+            positive=self.positive,
+            negative=self.negative,
+            ranges={columns.score: bounds} if columns.score and bounds else {},
+        )
+
+
+class Monitored(Model):
+    """A model of the configuration file, watched window by window."""
+
+    source: SourceSpec
+    reference: ReferenceSpec
+    versions: dict[str, Version] = Field(default_factory=dict)
+    window: Duration = Length(1, "d")
+    revisit: Duration = Length(35, "d")  # how long a window is watched for events and labels that arrive late
+    false_alarms_per_year: Annotated[float, Field(gt=0, le=100)] = 0.5
+
+    @field_validator("window")
+    @classmethod
+    def _long_enough(cls, window: Length) -> Length:
+        if window.nominal < timedelta(hours=1):
+            raise ValueError("the shortest window is 1h")
+        return window
+
+    @model_validator(mode="after")
+    def _can_be_windowed(self) -> Self:
+        if missing := [role for role in ("time", "score") if getattr(self.columns, role) is None]:
+            raise ValueError(f"columns.{missing[0]} is required; name the column that holds each event's {missing[0]}")
+        if self.versions and self.columns.version is None:
+            raise ValueError("versions needs columns.version, the column that says which version scored an event")
+        for spec in (self.reference, *(version.reference for version in self.versions.values())):
+            if (period := spec.period(self.timezone)) and period.start >= period.end:
+                raise ValueError(f"the reference must end after it starts, but runs from {spec.start} to {spec.end}")
+        return self
+
+    @property
+    def calendar(self) -> Calendar:
+        return Calendar(self.window, self.timezone)

@@ -1,12 +1,15 @@
 """The types that statistics take and return."""
 
 from dataclasses import dataclass
+from math import inf, nan
 
 import numpy as np
 from numpy.typing import NDArray
 
 Floats = NDArray[np.float64]
 Counts = NDArray[np.int64]
+
+Z = 1.959963984540054  # the standard errors on each side of a 95% interval
 
 
 @dataclass(frozen=True)
@@ -18,9 +21,23 @@ class Estimate:
     upper: float
     n: int
 
+    @classmethod
+    def undefined(cls, n: int) -> "Estimate":
+        return cls(nan, nan, nan, n)
+
+    @classmethod
+    def normal(cls, value: float, error: float, n: int, *, least: float = -inf, most: float = inf) -> "Estimate":
+        """Put the usual interval around a value with this standard error, within the values that are possible."""
+        return cls(value, max(value - Z * error, least), min(value + Z * error, most), n)
+
 
 @dataclass(frozen=True)
 class Test:
     statistic: float
     p_value: float
     n: int
+
+
+def dot(weights: Floats | Counts, values: Floats | Counts) -> float:
+    """The weighted sum. `@` would hand long arrays to BLAS, whose threads cost more than they save here."""
+    return float(np.einsum("i,i", weights, values, dtype=np.float64))

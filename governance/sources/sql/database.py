@@ -1,0 +1,150 @@
+"""Reading through SQLAlchemy, which serves any database. The quicker readers build on this one."""
+
+import weakref
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from datetime import date, datetime
+from typing import Any, ClassVar
+
+import pyarrow as pa
+import sqlalchemy as sa
+
+from governance import databases
+from governance.errors import GovernanceError, InputError
+from governance.events import Kind
+
+_CELLS_PER_BATCH = 1_000_000
+_PLAIN = (bool, int, float, str, date, datetime)
+
+
+@dataclass(frozen=True)
+class Column:
+    name: str
+    type_code: object  # the driver's own
+    kind: Kind | None = None
+
+    @property
+    def sql(self) -> sa.ColumnClause[Any]:
+        return sa.column(self.name)
+
+    @property
+    def is_name(self) -> bool:
+        """Whether the cells name things, so that their spelling matters and every digit counts."""
+        return self.kind in (Kind.LEVEL, Kind.ID)
+
+
+@dataclass(frozen=True)
+class Selection:
+    """Some columns of some rows."""
+
+    relation: sa.FromClause
+    columns: Sequence[Column]
+    where: Sequence[sa.ColumnElement[bool]] = ()
+
+    @property
+    def names(self) -> list[str]:
+        return [column.name for column in self.columns]
+
+    @property
+    def batch_rows(self) -> int:
+        return max(_CELLS_PER_BATCH // max(len(self.columns), 10), 1_000)
+
+    def select(self, *cells: sa.ColumnElement[Any]) -> sa.Select[Any]:
+        """Return a statement for these rows, with the columns as they stand unless other cells are given."""
+        return (
+            sa.select(*(cells or (column.sql for column in self.columns))).select_from(self.relation).where(*self.where)
+        )
+
+
+class Database:
+    """Read-only access to one database, whose failures become messages for a person."""
+
+    read_only: ClassVar[Sequence[str]] = ()  # the statements that open a transaction
+
+    def __init__(self, url: str, **options: Any) -> None:
+        self.url = url
+        self.name = databases.safe_name(url)
+        self.engine = databases.engine(url, pool_pre_ping=True, **options)
+        weakref.finalize(self, self.engine.dispose)
+
+    def batches(self, selection: Selection) -> Iterator[pa.RecordBatch]:
+        for rows in self.chunks(selection.select(), selection.batch_rows // 4):
+            yield self.batch(rows, selection.columns)
+
+    def batch(self, rows: Sequence[Sequence[Any]], columns: Sequence[Column]) -> pa.RecordBatch:
+        return pa.record_batch({column.name: array([row[i] for row in rows]) for i, column in enumerate(columns)})
+
+    def time_type(self, column: Column) -> pa.DataType | None:
+        """Return the type of a column that is declared to hold dates or times, where the driver tells."""
+        return None
+
+    def columns(self, relation: sa.FromClause) -> list[Column]:
+        nothing = sa.select(sa.text("*")).select_from(relation).where(sa.false())
+        with self.connect() as connection, connection.exec_driver_sql(self.render(nothing)) as result:
+            return [
+                Column(name, about[1]) for name, about in zip(result.keys(), result.cursor.description, strict=True)
+            ]
+
+    def rows(self, statement: sa.Select[Any]) -> list[Sequence[Any]]:
+        with self.connect() as connection:
+            return list(connection.exec_driver_sql(self.render(statement)))
+
+    def chunks(self, statement: sa.Select[Any], rows: int) -> Iterator[Sequence[Sequence[Any]]]:
+        options = {"yield_per": rows}
+        with self.connect() as connection, connection.exec_driver_sql(self.render(statement), None, options) as result:
+            yield from result.partitions(rows)
+
+    def render(self, statement: sa.ClauseElement) -> str:
+        """Return a statement with its values written in, since the Arrow readers take no parameters."""
+        dialect = type(self.engine.dialect)(paramstyle="named")  # type: ignore[call-arg]  # this style leaves % alone
+        return str(statement.compile(dialect=dialect, compile_kwargs={"literal_binds": True}))
+
+    @contextmanager
+    def connect(self) -> Iterator[sa.Connection]:
+        try:
+            connection = self.engine.connect().execution_options(no_parameters=True)
+        except (sa.exc.DBAPIError, TypeError, ValueError, OSError) as error:
+            raise self._unreachable(error) from None
+        try:
+            with connection:
+                for statement in self.read_only:
+                    connection.exec_driver_sql(statement)
+                yield connection
+        except sa.exc.DBAPIError as error:
+            raise self.failure(
+                error, mistake=not error.connection_invalidated and self.is_mistake(error.orig)
+            ) from None
+
+    def is_mistake(self, error: Any) -> bool:
+        """Tell a driver's error that the user has to correct from one that may pass."""
+        return isinstance(
+            error, (self.engine.dialect.loaded_dbapi.ProgrammingError, self.engine.dialect.loaded_dbapi.DataError)
+        )
+
+    def failure(self, error: Exception, *, mistake: bool) -> GovernanceError:
+        said = databases.describe(error, self.url)
+        if mistake:
+            return InputError(
+                f"{self.name} refused to read the source: {said}. Correct the source's url, table or query."
+            )
+        return GovernanceError(f"Reading from {self.name} failed: {said}. Try again when the database is well.")
+
+    def _unreachable(self, error: Exception) -> GovernanceError:
+        said = databases.describe(error, self.url)
+        if isinstance(error, TypeError | ValueError) or self.is_mistake(getattr(error, "orig", error)):
+            return InputError(f"Cannot open {self.name}: {said}. Correct the database URL.")
+        return GovernanceError(f"Cannot connect to {self.name}: {said}. Check the URL and that the server is running.")
+
+
+def array(cells: Sequence[Any]) -> pa.Array:
+    """Return a driver's values as they are if they are all of one plain type, and otherwise as text."""
+    types = {(type(cell), getattr(cell, "tzinfo", None) is None) for cell in cells if cell is not None}
+    if len(types) == 1 and types.pop()[0] in _PLAIN:
+        with suppress(OverflowError):
+            return pa.array(cells)
+    return pa.array([None if cell is None else _text(cell) for cell in cells], pa.string())
+
+
+def _text(cell: object) -> str:
+    return cell.hex() if isinstance(cell, bytes) else str(cell)

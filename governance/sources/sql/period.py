@@ -1,0 +1,124 @@
+"""Conditions that find a period's rows, for each way of storing a time.
+
+Each compares the bare column with constants, so that an index on it serves. None misses a row, and few let in others.
+"""
+
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass
+from datetime import UTC, date, datetime, time, timedelta, tzinfo
+from decimal import Decimal
+from typing import Any, Protocol
+
+import pyarrow as pa
+import sqlalchemy as sa
+
+from governance.windows import Window
+
+Cell = sa.ColumnElement[Any]
+Condition = sa.ColumnElement[bool]
+
+_WIDEST_OFFSET = timedelta(hours=14)
+_ISO = re.compile(r"\d{4}-\d\d-\d\d([T ]\d\d:\d\d(:\d\d([.,]\d+)?)? ?(Z|[+-]\d\d(:?\d\d)?)?)?")
+
+
+class Form(Protocol):
+    """One way of storing a time."""
+
+    def during(self, cell: Cell, period: Window, zone: tzinfo) -> Condition: ...
+
+
+@dataclass(frozen=True)
+class Native:
+    """The database's own date or timestamp."""
+
+    type: pa.DataType
+
+    def during(self, cell: Cell, period: Window, zone: tzinfo) -> Condition:
+        if pa.types.is_timestamp(self.type) and self.type.tz:
+            return _between(cell, period.start, period.end)
+        start, end = _on_the_wall(period, zone)
+        if pa.types.is_date(self.type):
+            return _between(cell, start.date(), _midnight_from(end).date())
+        return _between(cell, start, end)
+
+
+@dataclass(frozen=True)
+class Epoch:
+    """A count of ticks since 1970."""
+
+    per_second: int
+
+    def during(self, cell: Cell, period: Window, zone: tzinfo) -> Condition:
+        # The spare second covers a fraction that is rounded up into the period.
+        start, end = int(period.start.timestamp()) - 1, int(period.end.timestamp()) + 1
+        return _between(cell, start * self.per_second, end * self.per_second)
+
+
+@dataclass(frozen=True)
+class IsoText:
+    """ISO 8601, where any row may carry an offset of its own.
+
+    The index finds the dates that the period has anywhere on earth, and the text in the index rules out most of those
+    rows before they are fetched.
+    """
+
+    def during(self, cell: Cell, period: Window, zone: tzinfo) -> Condition:
+        utc = _on_the_wall(period, UTC)
+        anywhere = utc[0] - _WIDEST_OFFSET, utc[1] + _WIDEST_OFFSET
+        wall = sa.func.replace(cell, "T", " ")
+        local, in_utc, nearby = (_between(wall, *_spell(*span)) for span in (_on_the_wall(period, zone), utc, anywhere))
+        own_offsets = sorted({edge.astimezone(zone).isoformat()[-6:] for edge in (period.start, period.end)})
+        placed = sa.case(
+            (cell.like("____-__-__ __:__:__"), local),
+            (_ends_with(cell, ["Z", "+00:00", "+0000", "+00"]), in_utc),
+            *([(_ends_with(cell, own_offsets), local)] if len(own_offsets) == 1 else []),
+            (cell.like("%:%+%") | cell.like("%:%-%"), nearby),
+            else_=local,
+        )
+        dates = _between(cell, str(anywhere[0].date()), str(_midnight_from(anywhere[1]).date()))
+        return dates & placed
+
+
+def form_of(cell: object, moment: datetime) -> Form | None:
+    """Return the form in which `cell` stores `moment`, if it is one that SQL can search."""
+    if isinstance(cell, str):
+        return IsoText() if _ISO.fullmatch(cell) else None
+    if isinstance(cell, date):
+        return Native(pa.scalar(cell).type)
+    if isinstance(cell, int | float | Decimal):
+        ticks = (n for n in (1, 10**3, 10**6, 10**9) if abs(float(cell) / n - moment.timestamp()) < 1)
+        return next(map(Epoch, ticks), None)
+    return None
+
+
+def _between(cell: Cell, start: object, end: object) -> Condition:
+    return (cell >= sa.literal(start)) & (cell < sa.literal(end))
+
+
+def _ends_with(cell: Cell, endings: Iterable[str]) -> Condition:
+    return sa.or_(*(cell.like(f"%{ending}") for ending in endings))
+
+
+def _on_the_wall(period: Window, zone: tzinfo) -> tuple[datetime, datetime]:
+    """Return the span of clock readings that may fall in the period.
+
+    Close to a change of the clocks a reading is repeated or skipped, so the offsets on both sides are allowed for.
+    """
+
+    def readings(edge: datetime) -> list[datetime]:
+        near = (edge + timedelta(hours=hours) for hours in (-2, 0, 2))
+        return [edge.replace(tzinfo=None) + (moment.astimezone(zone).utcoffset() or timedelta()) for moment in near]
+
+    return min(readings(period.start)), max(readings(period.end))
+
+
+def _midnight_from(moment: datetime) -> datetime:
+    return moment if moment.time() == time() else datetime.combine(moment.date(), time()) + timedelta(days=1)
+
+
+def _spell(start: datetime, end: datetime) -> tuple[str, str]:
+    """Write a span in whole minutes and midnight as a date, since a time that leaves out its zeros sorts first."""
+    end += (datetime.combine(end, time()) - end) % timedelta(minutes=1)
+    first, last = (moment.isoformat(" ", "minutes").removesuffix(" 00:00") for moment in (start, end))
+    return first, last

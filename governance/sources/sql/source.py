@@ -1,0 +1,123 @@
+"""A table or a query as a source of events."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import cached_property
+
+import pyarrow as pa
+import sqlalchemy as sa
+
+from governance import databases
+from governance.config import SourceSpec
+from governance.errors import InputError, suggest
+from governance.events import Kind, Layout
+from governance.sources import coerce
+from governance.sources.sql.database import Column, Database, Selection, array
+from governance.sources.sql.period import Condition, Form, Native, form_of
+from governance.sources.sql.relation import relation
+from governance.windows import Window
+
+_SAMPLE = 20
+
+
+class SqlSource:
+    def __init__(self, spec: SourceSpec) -> None:
+        assert spec.url is not None
+        self.spec = spec
+        self._database = _open(spec.url.get_secret_value())
+        self._relation = relation(spec)
+        self._forms: dict[str, list[Form]] = {}
+        self.name = f"{f'table {spec.table}' if spec.table else 'the query'} in {self._database.name}"
+
+    def columns(self) -> list[str]:
+        return list(self._columns)
+
+    def peek(self, rows: int) -> pa.Table:
+        selection = Selection(self._relation, list(self._columns.values()))
+        return pa.table(self._database.batch(self._database.rows(selection.select().limit(rows)), selection.columns))
+
+    def batches(self, layout: Layout, period: Window | None) -> Iterator[pa.RecordBatch]:
+        return (batch for batch in self._database.batches(self._selection(layout, period)) if batch.num_rows)
+
+    def statement(self, layout: Layout, period: Window | None) -> str:
+        return self._database.render(self._selection(layout, period).select())
+
+    def unplaceable(self, layout: Layout) -> int:
+        if layout.time is None:
+            return 0
+        column = self._column(layout.time, Kind.TIME)
+        batches = self._database.batches(Selection(self._relation, [column]))
+        return sum(coerce.times(batch[0], layout, self.spec).null_count for batch in batches)
+
+    @cached_property
+    def _columns(self) -> dict[str, Column]:
+        try:
+            return {column.name: column for column in self._database.columns(self._relation)}
+        except InputError:
+            if self.spec.table and self.spec.table not in (tables := _table_names(self._database)):
+                problem = f"{self._database.name} has no table {self.spec.table!r}."
+                raise InputError(f"{problem} {suggest(self.spec.table, tables)}") from None
+            raise
+
+    def _column(self, name: str, kind: Kind) -> Column:
+        if name not in self._columns:
+            raise InputError(f"There is no column {name!r} in {self.name}. {suggest(name, self._columns)}")
+        return replace(self._columns[name], kind=kind)
+
+    def _selection(self, layout: Layout, period: Window | None) -> Selection:
+        columns = [self._column(name, kind) for name, kind in layout.kinds.items()]
+        return Selection(self._relation, columns, self._during(layout, period))
+
+    def _during(self, layout: Layout, period: Window | None) -> list[Condition]:
+        if period is None or layout.time is None:
+            return []
+        column = self._column(layout.time, Kind.TIME)
+        ways = [form.during(column.sql, period, layout.zone) for form in self._forms_of(column, layout)]
+        return [sa.or_(*ways)] if ways else []
+
+    def _forms_of(self, column: Column, layout: Layout) -> list[Form]:
+        """Return the ways in which a column stores times, or none if SQL cannot search them all."""
+        if declared := self._database.time_type(column):
+            return [Native(declared)]
+        if column.name not in self._forms:
+            cells = self._extremes(column)
+            moments = (coerce.times(array([cell]), layout, self.spec)[0].as_py() for cell in cells)
+            forms = dict.fromkeys(form_of(cell, at) for cell, at in zip(cells, moments, strict=True) if at)
+            self._forms[column.name] = [] if None in forms else list(filter(None, forms))
+        return self._forms[column.name]
+
+    def _extremes(self, column: Column) -> list[object]:
+        """Return the least and greatest values. An index has them at hand, and times of another form sort there."""
+        values = Selection(self._relation, [column], [column.sql.is_not(None)]).select().distinct().limit(_SAMPLE)
+        return [
+            row[0] for end in (column.sql.asc(), column.sql.desc()) for row in self._database.rows(values.order_by(end))
+        ]
+
+
+def table_names(url: str) -> list[str]:
+    """Return a database's tables and views, spelt as `table` takes them."""
+    return _table_names(_open(url))
+
+
+def _table_names(database: Database) -> list[str]:
+    with database.connect() as connection:
+        inspector = sa.inspect(connection)
+        return sorted(inspector.get_table_names() + inspector.get_view_names())
+
+
+def _open(url: str) -> Database:
+    """Choose the reader, and import that one alone."""
+    match databases.parse(url).get_backend_name():
+        case "sqlite":
+            from governance.sources.sql.sqlite import SQLite
+
+            return SQLite(url)
+        case "postgresql":
+            from governance.sources.sql.postgresql import PostgreSQL
+
+            return PostgreSQL(url)
+        case "mysql" | "mariadb":
+            from governance.sources.sql.mysql import MySQL
+
+            return MySQL(url)
+    return Database(url)

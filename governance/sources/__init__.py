@@ -1,0 +1,18 @@
+"""Events from a database, a file or a data frame, as the same typed batches."""
+
+from governance.config import SourceSpec
+from governance.sources.files import FileSource
+from governance.sources.frame import from_frame
+from governance.sources.infer import infer_features
+from governance.sources.reading import absent, read, statement, unplaceable
+from governance.sources.source import Source
+
+__all__ = ["Source", "absent", "from_frame", "infer_features", "open_source", "read", "statement", "unplaceable"]
+
+
+def open_source(spec: SourceSpec) -> Source:
+    if spec.path is not None:
+        return FileSource(spec, spec.path)
+    from governance.sources.sql import SqlSource  # SQLAlchemy is slow to import, and files do without it
+
+    return SqlSource(spec)

@@ -1,0 +1,1 @@
+"""Checks turn summaries, a reference and recent history into findings. They do no I/O."""

@@ -1,0 +1,86 @@
+"""Opening the store, keeping its schema current, and its transactions."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, Self
+
+import sqlalchemy as sa
+
+from governance import databases, resources
+from governance.errors import GovernanceError, InputError
+
+_WRITE_LOCK = 0x676F7665726E  # any number that other programs on the server are unlikely to lock
+
+
+class Store:
+    def __init__(self, url: str, *, create: bool = True) -> None:
+        """Open a store, bringing a new or older one up to this release's schema."""
+        self._url = url
+        self.name = databases.safe_name(url)
+        self._engine = databases.engine(url, pool_pre_ping=True)
+        if self._engine.name not in ("sqlite", "postgresql"):
+            raise InputError(f"store.url must be a SQLite or PostgreSQL URL, not {self._engine.name}.")
+        if self._engine.name == "sqlite":
+            if not create and not Path(self._engine.url.database or "").exists():
+                raise InputError(f"There is no store at {self.name} yet. `governance run` makes it.")
+            sa.event.listen(self._engine, "connect", _tune_sqlite)
+        self._migrate()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._engine.dispose()
+
+    @contextmanager
+    def reading(self) -> Iterator[sa.Connection]:
+        with self._explained(), self._engine.connect() as connection:
+            yield connection
+
+    @contextmanager
+    def writing(self) -> Iterator[sa.Connection]:
+        """Begin a transaction. Writers take turns, so what one reads stays true until it commits."""
+        with self._explained(), self._engine.begin() as connection:
+            sqlite = self._engine.name == "sqlite"
+            connection.exec_driver_sql("BEGIN IMMEDIATE" if sqlite else f"SELECT pg_advisory_xact_lock({_WRITE_LOCK})")
+            yield connection
+
+    @contextmanager
+    def _explained(self) -> Iterator[None]:
+        try:
+            yield
+        except sa.exc.DBAPIError as error:
+            cause = databases.describe(error, self._url)
+            raise GovernanceError(f"The store at {self.name} failed, and keeps what it had: {cause}") from None
+
+    def _migrate(self) -> None:
+        folder = resources.folder("migrations")
+        known = sorted(path.name.partition("_")[0] for path in folder.glob("versions/*.py"))
+        with self.reading() as connection:
+            current = _revision(connection)
+        if current is not None and current not in known:
+            raise InputError(
+                f"The store at {self.name} was written by a newer release (schema {current}; this one knows up to "
+                f"{known[-1]}). Upgrade model-governance to open it."
+            )
+        if current != known[-1]:
+            from alembic import command, config  # slow to import, and seldom needed
+
+            with self.writing() as connection:
+                settings = config.Config(attributes={"connection": connection})
+                settings.set_main_option("script_location", str(folder).replace("%", "%%"))
+                command.upgrade(settings, "head")
+
+
+def _revision(connection: sa.Connection) -> str | None:
+    if not sa.inspect(connection).has_table("governance_version"):
+        return None
+    return connection.exec_driver_sql("SELECT version_num FROM governance_version").scalar()
+
+
+def _tune_sqlite(connection: Any, _: object) -> None:
+    connection.isolation_level = None  # `Store.writing` begins transactions, so that they cover DDL too
+    connection.execute("PRAGMA busy_timeout = 30000")
+    connection.execute("PRAGMA journal_mode = WAL")
+    connection.execute("PRAGMA foreign_keys = ON")

@@ -1,0 +1,77 @@
+"""Findings, as plain rows that a BI tool can query. The view `current_findings` leaves out old revisions."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import fields
+
+import sqlalchemy as sa
+
+from governance.findings import Finding, Status
+from governance.runs import Run
+from governance.store.schema import Id, Instant, metadata
+
+findings = sa.Table(
+    "findings",
+    metadata,
+    sa.Column("id", Id, primary_key=True),
+    sa.Column("run_id", Id, sa.ForeignKey("runs.id"), nullable=False, index=True),
+    sa.Column("model", sa.Text, nullable=False),
+    sa.Column("model_version", sa.Text),
+    sa.Column("window_start", Instant, nullable=False),
+    sa.Column("window_end", Instant, nullable=False),
+    sa.Column("revision", sa.Integer, nullable=False),
+    sa.Column("check_name", sa.Text, nullable=False, key="check"),
+    sa.Column("metric", sa.Text, nullable=False),
+    sa.Column("column_name", sa.Text, key="column"),
+    sa.Column("segment", sa.Text),
+    sa.Column("class_label", sa.Text),
+    sa.Column("value", sa.Double),
+    sa.Column("lower", sa.Double),
+    sa.Column("upper", sa.Double),
+    sa.Column("n", sa.BigInteger),
+    sa.Column("limit_value", sa.Double, key="limit"),
+    sa.Column("status", sa.Text, nullable=False),
+    sa.Column("reason", sa.Text, nullable=False),
+    sa.Column("provisional", sa.Boolean, nullable=False),
+)
+
+_FIELDS = [field.name for field in fields(Finding)]
+_STATUS = _FIELDS.index("status")
+_RUNS_PER_QUERY = 5_000  # databases limit the parameters of one statement
+
+
+def save(connection: sa.Connection, run: Run, found: Sequence[Finding]) -> None:
+    shared = {
+        "run_id": run.id,
+        "model": run.model,
+        "window_start": run.window.start,
+        "window_end": run.window.end,
+        "revision": run.revision,
+    }
+    rows = [{name: getattr(f, name) for name in _FIELDS} | shared | {"status": f.status.value} for f in found]
+    if rows:
+        connection.execute(findings.insert(), rows)
+
+
+def of_runs(
+    connection: sa.Connection,
+    runs: Sequence[Run],
+    *,
+    checks: Collection[str] | None = None,
+    metrics: Collection[str] | None = None,
+    columns: Collection[str] | None = None,
+    statuses: Collection[Status] | None = None,
+) -> list[tuple[Run, Finding]]:
+    """Return the findings of some runs, in the runs' order. `columns` also lets through those about no column."""
+    query = sa.select(findings.c.run_id, *(findings.c[name] for name in _FIELDS)).order_by(findings.c.id)
+    for name, allowed in (("check", checks), ("metric", metrics), ("status", statuses)):
+        if allowed is not None:
+            query = query.where(findings.c[name].in_([str(value) for value in allowed]))
+    if columns is not None:
+        query = query.where(findings.c.column.in_(columns) | findings.c.column.is_(None))
+    by_run: dict[int, list[Finding]] = {run.id: [] for run in runs}
+    for start in range(0, len(runs), _RUNS_PER_QUERY):
+        ids = [run.id for run in runs[start : start + _RUNS_PER_QUERY]]
+        for run_id, *values in connection.execute(query.where(findings.c.run_id.in_(ids))):
+            values[_STATUS] = Status(values[_STATUS])
+            by_run[run_id].append(Finding(*values))
+    return [(run, finding) for run in runs for finding in by_run[run.id]]

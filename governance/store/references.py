@@ -1,0 +1,46 @@
+"""Profiled references. They outlive the events that they were made from."""
+
+from datetime import datetime
+
+import sqlalchemy as sa
+
+from governance.store.schema import Id, Instant, metadata
+from governance.summaries.algebra import pack, unpack
+from governance.summaries.reference import Reference
+
+references = sa.Table(
+    "reference_profiles",
+    metadata,
+    sa.Column("id", Id, primary_key=True),
+    sa.Column("model", sa.Text, nullable=False, index=True),
+    sa.Column("recipe", sa.Text, nullable=False),  # the digest of the settings that shaped it
+    sa.Column("period_start", Instant),
+    sa.Column("period_end", Instant),
+    sa.Column("row_count", sa.BigInteger, nullable=False),
+    sa.Column("created_at", Instant, nullable=False),
+    sa.Column("profile", sa.LargeBinary, nullable=False),
+)
+
+
+def save(connection: sa.Connection, model: str, recipe: str, reference: Reference, now: datetime) -> int:
+    row = {
+        "model": model,
+        "recipe": recipe,
+        "period_start": reference.period and reference.period.start,
+        "period_end": reference.period and reference.period.end,
+        "row_count": sum(profile.rows for profile in reference.profiles),
+        "created_at": now,
+        "profile": pack(reference),
+    }
+    return int(connection.execute(references.insert().returning(references.c.id), row).scalar_one())
+
+
+def find(connection: sa.Connection, model: str, recipe: str) -> int | None:
+    """Return the id of the latest reference that was made this way."""
+    query = sa.select(sa.func.max(references.c.id)).where(references.c.model == model, references.c.recipe == recipe)
+    return connection.scalar(query)
+
+
+def load(connection: sa.Connection, reference_id: int) -> Reference:
+    query = sa.select(references.c.profile).where(references.c.id == reference_id)
+    return unpack(connection.execute(query).scalar_one(), Reference)

@@ -1,0 +1,55 @@
+"""The summary of how scores turned out. It is made from a window's narrow columns, held in full."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pyarrow as pa
+from scipy.special import expit, logit
+
+from governance.config import Model
+from governance.events import numbers
+from governance.stats.base import Floats
+from governance.stats.tally import Tally
+
+
+@dataclass(frozen=True)
+class Outcomes:
+    rows: int
+    unknown: int  # events whose label has not arrived
+    invalid: int  # events whose label cannot be read
+    tally: Tally  # of the events with a valid score and label, on the scale of `as_probability`
+
+    @classmethod
+    def of(cls, events: pa.Table, model: Model) -> "Outcomes | None":
+        score, label = model.columns.score, model.columns.label
+        if score is None or label is None or not {score, label} <= set(events.schema.names):
+            return None
+        scores, labels = numbers(events, score), numbers(events, label)
+        usable = np.isfinite(scores) & np.isfinite(labels)
+        tally = Tally.of(labels[usable], as_probability(scores[usable], model))
+        return cls(labels.size, int(np.isnan(labels).sum()), int(np.isinf(labels).sum()), tally)
+
+    def compact(self) -> "Outcomes":
+        return replace(self, tally=coarse(self.tally))
+
+
+def as_probability(scores: Floats, model: Model) -> Floats:
+    """Put scores on the scale of probabilities. Raw scores have none, and stay as they are."""
+    if model.score_kind == "logit":
+        return expit(scores)
+    return scores / 100 if model.score_kind == "percent" else scores
+
+
+def coarse(tally: Tally) -> Tally:
+    """Merge neighbouring scores into their mean, keeping the counts and the sum of scores.
+
+    No merged group spans more than 0.25% of the events, and groups shrink to single events at the extremes.
+    """
+    middle = (np.cumsum(tally.counts) - tally.counts / 2) / max(tally.n, 1)
+    _, starts = np.unique(np.round(100 * logit(middle)), return_index=True)
+    if starts.size == tally.scores.size:
+        return tally
+    positives, negatives = np.add.reduceat(tally.positives, starts), np.add.reduceat(tally.negatives, starts)
+    means = np.add.reduceat(tally.scores * tally.counts, starts) / (positives + negatives)
+    # Rounding must not carry a mean out of its group: past 1, say, or across a threshold that ties sit on.
+    return Tally(np.clip(means, tally.scores[starts], np.maximum.reduceat(tally.scores, starts)), positives, negatives)

@@ -8,6 +8,7 @@ import numpy as np
 from governance.stats.base import Counts, Estimate, Floats
 
 _BLOCK = 16_384  # groups at a time, so that the temporaries stay in the processor's cache
+_POOLS = 4_096
 _LEAST_DAMPING = 1e-14
 _MOST_STEPS = 200
 
@@ -43,7 +44,7 @@ def fit(design: Floats, offset: Floats, positives: Counts, counts: Counts) -> Fi
     A step that loses ground is tried again with more of the greatest curvature that the likelihood can have.
     """
     steepest = np.einsum("ik,jk->ij", design * (counts / 4), design)
-    best = _evaluate(np.zeros(len(design)), design, offset, positives, counts)
+    best = _evaluate(_first_guess(design, offset, positives, counts), design, offset, positives, counts)
     damping = _LEAST_DAMPING
     for _ in range(_MOST_STEPS):
         covariance = np.linalg.inv(best.information + damping * steepest)
@@ -56,6 +57,17 @@ def fit(design: Floats, offset: Floats, positives: Counts, counts: Counts) -> Fi
         else:
             damping *= 10
     return None
+
+
+def _first_guess(design: Floats, offset: Floats, positives: Counts, counts: Counts) -> Floats:
+    """Fit pools of neighbouring groups, where there are many. If they are in order, this saves most of the steps."""
+    if offset.size > _BLOCK:
+        starts = np.arange(0, offset.size, offset.size // _POOLS)
+        middles = (starts + np.append(starts[1:], offset.size)) // 2
+        pooled = np.add.reduceat(positives, starts), np.add.reduceat(counts, starts)
+        if rough := fit(design[:, middles], offset[middles], *pooled):
+            return rough.coefficients
+    return np.zeros(len(design))
 
 
 def _evaluate(coefficients: Floats, design: Floats, offset: Floats, positives: Counts, counts: Counts) -> _Point:

@@ -29,8 +29,8 @@ class Content(Enum):
     CATEGORICAL = "holds categories"
     ID = "looks like an id"
     TIME = "holds times"
-    TEXT = "is free text, or has too many values"
-    EMPTY = "is empty in the first rows"
+    TEXT = "free text, or too many values"
+    EMPTY = "empty in the first rows"
 
 
 def infer_features(source: Source, exclude: Collection[str]) -> tuple[list[str], list[str]]:
@@ -83,7 +83,7 @@ def _is_time(words: list[str], known: pa.Array) -> bool:
         unit = words[-1] in ("s", "ms", "us", "ns", "utc") and len(words) > 1
         if words[-2 if unit else -1] not in _TIME_WORDS and words[0] not in ("date", "timestamp"):
             return False
-    placed = coerce.times(known, Layout({}), SourceSpec.model_construct(), lambda _: "day")
+    placed = coerce.times(known, Layout({}), SourceSpec.model_construct())
     return bool(placed.null_count <= 0.2 * len(known))
 
 

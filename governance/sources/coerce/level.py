@@ -8,9 +8,8 @@ from governance.sources.cells import NULLS, is_number, plain, text
 
 def levels(array: pa.Array) -> pa.DictionaryArray:
     """Return categories whose dictionary holds each level that occurs once, and no null."""
-    cells = plain(array)
-    raw = pc.dictionary_encode(cells.cast(pa.string()) if pa.types.is_decimal(cells.type) else cells)
-    names = ids(raw.dictionary.cast(cells.type))
+    raw = _encoded(array)
+    names = ids(raw.dictionary)
     lower = pc.ascii_lower(names)
     merged = pc.dictionary_encode(pc.if_else(pc.is_in(lower, pa.array(["true", "false"])), lower, names))
     indices = raw.indices if len(merged.dictionary) == len(names) else merged.indices.take(raw.indices)
@@ -28,6 +27,14 @@ def ids(array: pa.Array) -> pa.Array:
     if not pc.any(pc.ends_with(names, ".0")).as_py() and not pc.any(pc.ends_with(names, ".00")).as_py():
         return names
     return pc.replace_substring_regex(names, r"^(0|-?[1-9]\d*)\.00?$", r"\1")
+
+
+def _encoded(array: pa.Array) -> pa.DictionaryArray:
+    """Find the distinct cells, so that each is spelt once."""
+    if isinstance(array, pa.DictionaryArray):
+        used = pc.dictionary_encode(array.indices)
+        return pa.DictionaryArray.from_arrays(used.indices, array.dictionary.take(used.dictionary), safe=False)
+    return pc.dictionary_encode(plain(array))
 
 
 def _spell_numbers(cells: pa.Array) -> pa.Array:

@@ -4,7 +4,6 @@ import re
 from collections import Counter
 from contextlib import suppress
 from datetime import tzinfo
-from functools import cache
 
 import numpy as np
 import pyarrow as pa
@@ -26,10 +25,11 @@ _PARTS = (
 )
 
 
-def times(array: pa.Array, layout: Layout, spec: SourceSpec, order: Order | None = None) -> pa.Array:
+def times(array: pa.Array, layout: Layout, spec: SourceSpec, order: Order = lambda _: "day") -> pa.Array:
     """Return instants, null where a cell is empty or unreadable.
 
-    03/04/2026 is settled by `spec.date_format`, else by `order`, else by the other dates of this array.
+    03/04/2026 is settled by `spec.date_format`, else by `order`. It is a date either way, so a caller that only
+    asks which cells are times may leave `order` out.
     """
     cells = plain(array)
     if pa.types.is_timestamp(cells.type) and cells.type.tz:
@@ -43,9 +43,7 @@ def times(array: pa.Array, layout: Layout, spec: SourceSpec, order: Order | None
     elif is_number(cells):
         moments = from_numbers(np.asarray(cells.cast(pa.float64())), layout.zone)
     else:
-        votes = cache(lambda: order_votes(cells))
-        where = f"Column {layout.time!r}"
-        moments = _from_text(cells, layout.zone, order or (lambda example: settle_order(votes(), example, where)))
+        moments = _from_text(cells, layout.zone, order)
     return pa.array(moments, INSTANT, mask=~plausible(moments))
 
 

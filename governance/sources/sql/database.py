@@ -13,6 +13,7 @@ import sqlalchemy as sa
 from governance import databases
 from governance.errors import GovernanceError, InputError
 from governance.events import Kind
+from governance.sources.sql.period import Native
 
 _CELLS_PER_BATCH = 1_000_000
 _PLAIN = (bool, int, float, str, date, datetime)
@@ -62,10 +63,10 @@ class Database:
 
     read_only: ClassVar[Sequence[str]] = ()  # the statements that open a transaction
 
-    def __init__(self, url: str, **options: Any) -> None:
+    def __init__(self, url: str) -> None:
         self.url = url
         self.name = databases.safe_name(url)
-        self.engine = databases.engine(url, pool_pre_ping=True, **options)
+        self.engine = databases.engine(url, pool_pre_ping=True)
         weakref.finalize(self, self.engine.dispose)
 
     def batches(self, selection: Selection) -> Iterator[pa.RecordBatch]:
@@ -75,13 +76,17 @@ class Database:
     def batch(self, rows: Sequence[Sequence[Any]], columns: Sequence[Column]) -> pa.RecordBatch:
         return pa.record_batch({column.name: array([row[i] for row in rows]) for i, column in enumerate(columns)})
 
-    def time_type(self, column: Column) -> pa.DataType | None:
-        """Return the type of a column that is declared to hold dates or times, where the driver tells."""
+    def declared_form(self, column: Column) -> Native | None:
+        """Say how a column stores times, if its type settles that and the driver tells."""
         return None
 
+    def table_names(self) -> list[str]:
+        with self.connect() as connection:
+            inspector = sa.inspect(connection)
+            return sorted(inspector.get_table_names() + inspector.get_view_names())
+
     def columns(self, relation: sa.FromClause) -> list[Column]:
-        nothing = sa.select(sa.text("*")).select_from(relation).where(sa.false())
-        with self.connect() as connection, connection.exec_driver_sql(self.render(nothing)) as result:
+        with self.connect() as connection, connection.exec_driver_sql(self.render(no_rows(relation))) as result:
             return [
                 Column(name, about[1]) for name, about in zip(result.keys(), result.cursor.description, strict=True)
             ]
@@ -118,9 +123,8 @@ class Database:
 
     def is_mistake(self, error: Any) -> bool:
         """Tell a driver's error that the user has to correct from one that may pass."""
-        return isinstance(
-            error, (self.engine.dialect.loaded_dbapi.ProgrammingError, self.engine.dialect.loaded_dbapi.DataError)
-        )
+        driver = self.engine.dialect.loaded_dbapi
+        return isinstance(error, driver.ProgrammingError | driver.DataError)
 
     def failure(self, error: Exception, *, mistake: bool) -> GovernanceError:
         said = databases.describe(error, self.url)
@@ -135,6 +139,10 @@ class Database:
         if isinstance(error, TypeError | ValueError) or self.is_mistake(getattr(error, "orig", error)):
             return InputError(f"Cannot open {self.name}: {said}. Correct the database URL.")
         return GovernanceError(f"Cannot connect to {self.name}: {said}. Check the URL and that the server is running.")
+
+
+def no_rows(relation: sa.FromClause) -> sa.Select[Any]:
+    return sa.select(sa.text("*")).select_from(relation).where(sa.false())
 
 
 def array(cells: Sequence[Any]) -> pa.Array:

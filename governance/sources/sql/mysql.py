@@ -11,10 +11,11 @@ import sqlalchemy as sa
 from pyarrow import csv
 
 from governance.sources.sql.database import Column, Database, Selection
+from governance.sources.sql.period import Native
 
 # By the protocol's type code. A TIMESTAMP is an instant, shown in the connection's zone; a DATETIME has no zone.
 _TIMESTAMP, _BIT = 7, 16
-_TIMES: dict[object, pa.DataType] = {_TIMESTAMP: pa.timestamp("us", "UTC"), 10: pa.date32(), 12: pa.timestamp("us")}
+_TIMES: dict[object, Native] = {_TIMESTAMP: Native.UTC_CLOCK, 10: Native.DATE, 12: Native.CLOCK}
 _NUMBERS = {0, 1, 2, 3, 4, 5, 8, 9, 13, 246, _BIT}
 # No such database, no right to it, a bad or repeated name, no such function, a write when read-only.
 _MISTAKES = {1044, 1046, 1049, 1052, 1054, 1060, 1142, 1143, 1305, 1356, 1792}
@@ -24,7 +25,7 @@ class MySQL(Database):
     # The server hangs up on a reader that pauses for longer than net_write_timeout, a minute by default.
     read_only = ("SET time_zone = '+00:00', net_write_timeout = 3600", "START TRANSACTION READ ONLY")
 
-    def time_type(self, column: Column) -> pa.DataType | None:
+    def declared_form(self, column: Column) -> Native | None:
         return _TIMES.get(column.type_code)
 
     def is_mistake(self, error: Any) -> bool:

@@ -8,9 +8,9 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import UTC, date, datetime, time, timedelta, tzinfo
 from decimal import Decimal
+from enum import Enum, auto
 from typing import Any, Protocol
 
-import pyarrow as pa
 import sqlalchemy as sa
 
 from governance.windows import Window
@@ -19,7 +19,7 @@ Cell = sa.ColumnElement[Any]
 Condition = sa.ColumnElement[bool]
 
 _WIDEST_OFFSET = timedelta(hours=14)
-_ISO = re.compile(r"\d{4}-\d\d-\d\d([T ]\d\d:\d\d(:\d\d([.,]\d+)?)? ?(Z|[+-]\d\d(:?\d\d)?)?)?")
+_ISO = re.compile(r"\d{4}-\d\d-\d\d([T ]\d\d:\d\d(:\d\d([.,]\d+)?)? ?(Z|UTC|GMT|[+-]\d\d(:?\d\d)?)?)?")
 
 
 class Form(Protocol):
@@ -28,17 +28,19 @@ class Form(Protocol):
     def during(self, cell: Cell, period: Window, zone: tzinfo) -> Condition: ...
 
 
-@dataclass(frozen=True)
-class Native:
-    """The database's own date or timestamp."""
+class Native(Enum):
+    """The database's own dates and timestamps."""
 
-    type: pa.DataType
+    DATE = auto()
+    CLOCK = auto()  # a reading in the model's zone
+    UTC_CLOCK = auto()
+    INSTANT = auto()
 
     def during(self, cell: Cell, period: Window, zone: tzinfo) -> Condition:
-        if pa.types.is_timestamp(self.type) and self.type.tz:
+        if self is Native.INSTANT:
             return _between(cell, period.start, period.end)
-        start, end = _on_the_wall(period, zone)
-        if pa.types.is_date(self.type):
+        start, end = _on_the_wall(period, UTC if self is Native.UTC_CLOCK else zone)
+        if self is Native.DATE:
             return _between(cell, start.date(), _midnight_from(end).date())
         return _between(cell, start, end)
 
@@ -64,28 +66,31 @@ class IsoText:
     """
 
     def during(self, cell: Cell, period: Window, zone: tzinfo) -> Condition:
-        utc = _on_the_wall(period, UTC)
+        local, utc = _on_the_wall(period, zone), _on_the_wall(period, UTC)
         anywhere = utc[0] - _WIDEST_OFFSET, utc[1] + _WIDEST_OFFSET
-        wall = sa.func.replace(cell, "T", " ")
-        local, in_utc, nearby = (_between(wall, *_spell(*span)) for span in (_on_the_wall(period, zone), utc, anywhere))
-        own_offsets = sorted({edge.astimezone(zone).isoformat()[-6:] for edge in (period.start, period.end)})
+        own_offsets = {edge.astimezone(zone).isoformat()[-6:] for edge in (period.start, period.end)}
+        whole_days = _midnight_from(max(local[0], utc[0])).date(), min(local[1], utc[1]).date()
+        # The commonest cases come first, since this runs for every row.
         placed = sa.case(
-            (cell.like("____-__-__ __:__:__"), local),
-            (_ends_with(cell, ["Z", "+00:00", "+0000", "+00"]), in_utc),
-            *([(_ends_with(cell, own_offsets), local)] if len(own_offsets) == 1 else []),
-            (cell.like("%:%+%") | cell.like("%:%-%"), nearby),
-            else_=local,
+            (_between(cell, *map(str, whole_days)), 1),
+            (cell.like("____-__-__ __:__:__"), _reads(cell, local)),
+            (_ends_with(cell, ["Z", "UTC", "GMT", "+00:00", "+0000", "+00"]), _reads(cell, utc)),
+            (_ends_with(cell, own_offsets if len(own_offsets) == 1 else []), _reads(cell, local)),
+            (cell.like("%:%+%") | cell.like("%:%-%"), _reads(cell, anywhere)),
+            else_=_reads(cell, local),
         )
-        dates = _between(cell, str(anywhere[0].date()), str(_midnight_from(anywhere[1]).date()))
-        return dates & placed
+        first, last = _spell(*anywhere)
+        return _between(cell, first, last.replace(" ", "T")) & (placed == 1)  # a space sorts before a T
 
 
 def form_of(cell: object, moment: datetime) -> Form | None:
     """Return the form in which `cell` stores `moment`, if it is one that SQL can search."""
     if isinstance(cell, str):
         return IsoText() if _ISO.fullmatch(cell) else None
+    if isinstance(cell, datetime):
+        return Native.INSTANT if cell.tzinfo else Native.CLOCK
     if isinstance(cell, date):
-        return Native(pa.scalar(cell).type)
+        return Native.DATE
     if isinstance(cell, int | float | Decimal):
         ticks = (n for n in (1, 10**3, 10**6, 10**9) if abs(float(cell) / n - moment.timestamp()) < 1)
         return next(map(Epoch, ticks), None)
@@ -96,8 +101,13 @@ def _between(cell: Cell, start: object, end: object) -> Condition:
     return (cell >= sa.literal(start)) & (cell < sa.literal(end))
 
 
+def _reads(cell: Cell, span: tuple[datetime, datetime]) -> Cell:
+    """Return 1 where the clock reading in a text lies in the span. Some databases have no boolean values."""
+    return sa.case((_between(sa.func.replace(cell, "T", " "), *_spell(*span)), 1))
+
+
 def _ends_with(cell: Cell, endings: Iterable[str]) -> Condition:
-    return sa.or_(*(cell.like(f"%{ending}") for ending in endings))
+    return sa.or_(sa.false(), *(cell.like(f"%{ending}") for ending in endings))
 
 
 def _on_the_wall(period: Window, zone: tzinfo) -> tuple[datetime, datetime]:

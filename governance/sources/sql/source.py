@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from datetime import UTC, datetime
 from functools import cached_property
 
 import pyarrow as pa
@@ -13,11 +14,12 @@ from governance.errors import InputError, suggest
 from governance.events import Kind, Layout
 from governance.sources import coerce
 from governance.sources.sql.database import Column, Database, Selection, array
-from governance.sources.sql.period import Condition, Form, Native, form_of
+from governance.sources.sql.period import Condition, Form, IsoText, form_of
 from governance.sources.sql.relation import relation
 from governance.windows import Window
 
 _SAMPLE = 20
+_ORDINARY_YEARS = Window(datetime(1980, 1, 1, tzinfo=UTC), datetime(2100, 1, 1, tzinfo=UTC))
 
 
 class SqlSource:
@@ -46,7 +48,7 @@ class SqlSource:
         if layout.time is None:
             return 0
         column = self._column(layout.time, Kind.TIME)
-        batches = self._database.batches(Selection(self._relation, [column]))
+        batches = self._database.batches(Selection(self._relation, [column], self._doubtful(column, layout)))
         return sum(coerce.times(batch[0], layout, self.spec).null_count for batch in batches)
 
     @cached_property
@@ -54,7 +56,7 @@ class SqlSource:
         try:
             return {column.name: column for column in self._database.columns(self._relation)}
         except InputError:
-            if self.spec.table and self.spec.table not in (tables := _table_names(self._database)):
+            if self.spec.table and self.spec.table not in (tables := self._database.table_names()):
                 problem = f"{self._database.name} has no table {self.spec.table!r}."
                 raise InputError(f"{problem} {suggest(self.spec.table, tables)}") from None
             raise
@@ -75,10 +77,17 @@ class SqlSource:
         ways = [form.during(column.sql, period, layout.zone) for form in self._forms_of(column, layout)]
         return [sa.or_(*ways)] if ways else []
 
+    def _doubtful(self, column: Column, layout: Layout) -> list[Condition]:
+        """Leave out the rows whose time is surely readable. Text has to be read to know."""
+        forms = self._forms_of(column, layout)
+        if len(forms) != 1 or isinstance(forms[0], IsoText):
+            return []
+        return [column.sql.is_(None) | ~forms[0].during(column.sql, _ORDINARY_YEARS, UTC)]
+
     def _forms_of(self, column: Column, layout: Layout) -> list[Form]:
         """Return the ways in which a column stores times, or none if SQL cannot search them all."""
-        if declared := self._database.time_type(column):
-            return [Native(declared)]
+        if declared := self._database.declared_form(column):
+            return [declared]
         if column.name not in self._forms:
             cells = self._extremes(column)
             moments = (coerce.times(array([cell]), layout, self.spec)[0].as_py() for cell in cells)
@@ -96,13 +105,7 @@ class SqlSource:
 
 def table_names(url: str) -> list[str]:
     """Return a database's tables and views, spelt as `table` takes them."""
-    return _table_names(_open(url))
-
-
-def _table_names(database: Database) -> list[str]:
-    with database.connect() as connection:
-        inspector = sa.inspect(connection)
-        return sorted(inspector.get_table_names() + inspector.get_view_names())
+    return _open(url).table_names()
 
 
 def _open(url: str) -> Database:

@@ -1,108 +1,106 @@
-"""SQLite through ADBC, which fills Arrow arrays without holding the GIL.
+"""SQLite through ADBC, and through nothing else.
 
-Any SQLite cell may hold any type, but ADBC gives each column the type it sees first. So every statement opens with a
-row of specimens that fixes the types. Should a column of numbers turn out to hold text, the rest of the rows are read
-again with each cell's number and text kept apart.
+ADBC carries its own copy of SQLite. Two copies in one process release each other's file locks, so even the small
+questions stay away from Python's sqlite3.
 """
 
-import sqlite3
-from collections.abc import Iterator, Sequence
+from collections import deque
+from collections.abc import Generator, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, closing, contextmanager
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-import adbc_driver_manager as adbc
 import adbc_driver_sqlite
 import pyarrow as pa
-import pyarrow.compute as pc
 import sqlalchemy as sa
+from adbc_driver_manager import AdbcConnection
 
 from governance import databases
 from governance.errors import InputError
-from governance.events import Kind
-from governance.sources.sql.database import Column, Database, Selection
+from governance.sources.sql import adbc, sqlite_cells
+from governance.sources.sql.database import Column, Database, Selection, no_rows
 
-type_of = sa.func.typeof
-
-
-class MixedTypesError(Exception):
-    """A column of numbers holds something else."""
+# Rows are dealt to two readers in runs of 1,024, so that both get half of any period and few pages are read twice.
+_HALVES = [sa.literal_column(f"_rowid_ & 1024 = {bit}", sa.Boolean) for bit in (0, 1024)]
+_PASSING = ("locked", "busy", "i/o", "malformed", "memory", "disk is full")
 
 
 class SQLite(Database):
     def __init__(self, url: str) -> None:
-        path = Path(databases.parse(url).database or "")
+        path = Path(databases.parse(url).database or "").absolute()
         if not path.is_file():
-            raise InputError(f"There is no SQLite database at {path.absolute()}. Correct the path in the URL.")
-        uri = self._uri = f"{path.absolute().as_uri()}?mode=ro"
-        super().__init__(url, creator=lambda: sqlite3.connect(uri, uri=True, check_same_thread=False))
+            raise InputError(f"There is no SQLite database at {path}. Correct the path in the URL.")
+        super().__init__(url)
+        self._uri = f"{path.as_uri()}?mode=ro"
 
-    def is_mistake(self, error: Any) -> bool:
-        return getattr(error, "sqlite_errorname", "") in ("", "SQLITE_ERROR", "SQLITE_NOTADB", "SQLITE_READONLY")
+    def table_names(self) -> list[str]:
+        sql = "SELECT name FROM pragma_table_list WHERE type != 'shadow' AND name NOT GLOB 'sqlite_*' ORDER BY name"
+        with self._connect() as connection:
+            return _values(connection, sql)
+
+    def columns(self, relation: sa.FromClause) -> list[Column]:
+        with self._connect() as connection:
+            return [Column(name, None) for name in adbc.names(connection, self.render(no_rows(relation)))]
+
+    def rows(self, statement: sa.Select[Any]) -> list[Sequence[Any]]:
+        quoted = sa.select(*map(sa.func.quote, statement.subquery().columns))
+        with self._connect() as connection:
+            batches = list(adbc.stream(connection, self.render(quoted), {}))
+        columns = ([map(sqlite_cells.unquote, cells.to_pylist()) for cells in batch.columns] for batch in batches)
+        return [row for cells in columns for row in zip(*cells, strict=True)]
 
     def batches(self, selection: Selection) -> Iterator[pa.RecordBatch]:
+        with self._connect() as first, self._connect() as second:
+            if _begin_together(first, second) and self._has_rowid(first, selection.relation):
+                halves = [replace(selection, where=[half, *selection.where]) for half in _HALVES]
+                yield from _in_turn(
+                    [sqlite_cells.read(*pair, self.render) for pair in zip((first, second), halves, strict=True)]
+                )
+            else:
+                yield from sqlite_cells.read(first, selection, self.render)
+
+    def _has_rowid(self, connection: AdbcConnection, relation: sa.FromClause) -> bool:
+        if not isinstance(relation, sa.TableClause):
+            return False
+        return relation.name in _values(
+            connection, "SELECT name FROM pragma_table_list WHERE type = 'table' AND NOT wr"
+        )
+
+    @contextmanager
+    def _connect(self) -> Iterator[AdbcConnection]:
         try:
-            with adbc_driver_sqlite.connect(self._uri) as database, adbc.AdbcConnection(database) as connection:
-                # One transaction, so that a second reading meets the same rows in the same order.
-                _execute(connection, "PRAGMA busy_timeout = 5000")
-                _execute(connection, "BEGIN")
-                yield from self._read(connection, selection)
-        except (adbc.Error, OSError, pa.ArrowException) as error:
-            raise self.failure(error, mistake="no such" in str(error)) from None
-
-    def _read(self, connection: adbc.AdbcConnection, selection: Selection) -> Iterator[pa.RecordBatch]:
-        done = 0
-        try:
-            cells = [_text(column) if _is_text(column) else column.sql for column in selection.columns]
-            for batch in self._stream(connection, selection, cells, 0):
-                yield batch.rename_columns(selection.names)
-                done += batch.num_rows
-        except MixedTypesError:
-            cells = [cell for column in selection.columns for cell in _number_and_text(column)]
-            for batch in self._stream(connection, selection, cells, done):
-                pairs = zip(batch.columns[::2], batch.columns[1::2], strict=True)
-                yield pa.record_batch([_merge(*pair) for pair in pairs], selection.names)
-
-    def _stream(
-        self, connection: adbc.AdbcConnection, selection: Selection, cells: Sequence[sa.ColumnElement[Any]], skip: int
-    ) -> Iterator[pa.RecordBatch]:
-        specimens = ["" if isinstance(cell.type, sa.Text) else 0.5 for cell in cells]
-        rows = selection.select(*cells)
-        if skip:
-            rows = sa.select(sa.text("*")).select_from(rows.offset(skip).subquery())
-        with adbc.AdbcStatement(connection) as statement:
-            statement.set_options(**{"adbc.sqlite.query.batch_rows": str(selection.batch_rows)})
-            statement.set_sql_query(f"SELECT {', '.join(map(repr, specimens))} UNION ALL {self.render(rows)}")
-            try:
-                with pa.RecordBatchReader.from_stream(statement.execute_query()[0]) as reader:
-                    if reader.schema.types != pa.record_batch([[s] for s in specimens], [""] * len(cells)).schema.types:
-                        raise MixedTypesError
-                    yield reader.read_next_batch().slice(1)
-                    yield from reader
-            except OSError as error:
-                if "Type mismatch" in str(error):
-                    raise MixedTypesError from None
-                raise
+            with adbc_driver_sqlite.connect(self._uri) as database, AdbcConnection(database) as connection:
+                adbc.execute(connection, "PRAGMA busy_timeout = 10000")
+                yield connection
+        except adbc.ERRORS as error:
+            said = databases.describe(error, self.url).lower()
+            raise self.failure(error, mistake="no such" in said or not any(word in said for word in _PASSING)) from None
 
 
-def _execute(connection: adbc.AdbcConnection, sql: str) -> None:
-    with adbc.AdbcStatement(connection) as statement:
-        statement.set_sql_query(sql)
-        statement.execute_update()
+def _values(connection: AdbcConnection, sql: str) -> list[Any]:
+    return [value for batch in adbc.stream(connection, sql, {}) for value in batch[0].to_pylist()]
 
 
-def _is_text(column: Column) -> bool:
-    return column.is_name or column.kind is Kind.TIME
+def _begin_together(first: AdbcConnection, second: AdbcConnection) -> bool:
+    """Open a transaction on each connection, and say whether they see the same state of the database."""
+    before = _values(second, "PRAGMA data_version")
+    for connection in (first, second):
+        adbc.execute(connection, "BEGIN")
+        _values(connection, "PRAGMA schema_version")  # a transaction takes its snapshot at its first read
+    return before == _values(second, "PRAGMA data_version")
 
 
-def _text(column: Column) -> sa.ColumnElement[str]:
-    return sa.cast(column.sql, sa.Text).label(None)
-
-
-def _number_and_text(column: Column) -> tuple[sa.ColumnElement[Any], sa.ColumnElement[Any]]:
-    is_number = sa.false() if _is_text(column) else type_of(column.sql).in_(["real", "integer"])
-    return sa.case((is_number, column.sql)), sa.case((~is_number, sa.cast(column.sql, sa.Text)))
-
-
-def _merge(numbers: pa.Array, text: pa.Array) -> pa.Array:
-    # Arrow writes the shortest text that reads back as the same float, which SQLite does not.
-    return numbers if text.null_count == len(text) else pc.coalesce(text, numbers.cast(pa.string()))
+def _in_turn(streams: Sequence[Generator[pa.RecordBatch]]) -> Iterator[pa.RecordBatch]:
+    """Read streams side by side, each one batch ahead. Taking turns makes the order of rows repeatable."""
+    with ExitStack() as stack:
+        for stream in streams:
+            stack.enter_context(closing(stream))
+        pool = stack.enter_context(ThreadPoolExecutor(len(streams)))
+        waiting = deque((stream, pool.submit(next, stream, None)) for stream in streams)
+        while waiting:
+            stream, future = waiting.popleft()
+            if (batch := future.result()) is not None:
+                waiting.append((stream, pool.submit(next, stream, None)))
+                yield batch

@@ -1,0 +1,98 @@
+import sqlite3
+from contextlib import closing
+from datetime import UTC, date, datetime
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from benchmarks import scenarios
+from governance.config import Columns, load
+from governance.errors import InputError
+from governance.starter import _without_secrets, propose
+
+
+def proposed(location, folder, **options):
+    proposal = propose(str(location), table=options.pop("table", None), folder=folder, **options)
+    (folder / "governance.toml").write_text(proposal.text, encoding="utf-8")
+    return load(folder / "governance.toml").model(proposal.name), proposal
+
+
+@pytest.fixture
+def loans():
+    rng = np.random.default_rng(0)
+    return pd.DataFrame(
+        {
+            "customer_id": rng.permutation(10_000)[:2_000],
+            "request_id": range(2_000),
+            "date_of_birth": "1980-05-17",
+            "scored_at": pd.date_range("2026-01-05", periods=2_000, freq="h"),
+            "model_version": "v1",
+            "credit_score": rng.integers(300, 850, 2_000),
+            "utilisation": rng.random(2_000),
+            "p_default": rng.random(2_000),
+            "defaulted": rng.integers(0, 2, 2_000),
+            'a "b"\\é': rng.choice(["x", "y"], 2_000),
+        }
+    )
+
+
+def test_ordinary_names_get_their_roles(tmp_path, loans):
+    loans.to_csv(tmp_path / "Loans 2026.csv")
+    (tmp_path / "config").mkdir()
+    model, proposal = proposed(tmp_path / "Loans 2026.csv", tmp_path / "config")
+    assert model.columns == Columns(
+        id="request_id",
+        time="scored_at",
+        score="p_default",
+        label="defaulted",
+        version="model_version",
+        numeric=("credit_score", "utilisation"),
+        categorical=('a "b"\\é',),
+    )
+    assert (model.name, str(model.window)) == ("loans_2026", "1w")
+    assert 'path = "../Loans 2026.csv"' in proposal.text
+    assert "Left out customer_id: looks like an id." in proposal.notes
+    assert proposal.last_event == datetime(2026, 3, 29, 7, tzinfo=UTC)
+
+
+def test_the_positive_label_is_left_to_the_user(tmp_path, loans):
+    loans.assign(defaulted=loans.defaulted.map({0: "good", 1: "bad"})).to_parquet(tmp_path / "e.parquet")
+    model, proposal = proposed(tmp_path / "e.parquet", tmp_path, name="a.b c")
+    assert (model.columns.label, model.positive) == (None, None)
+    assert any("set positive" in note for note in proposal.notes)
+    model, _ = proposed(tmp_path / "e.parquet", tmp_path, positive="bad")
+    assert (model.columns.label, model.positive) == ("defaulted", "bad")
+
+
+@pytest.mark.parametrize(("dropped", "option"), [("p_default", "--score"), ("scored_at", "--time")])
+def test_a_role_that_cannot_be_inferred_names_its_option(tmp_path, loans, dropped, option):
+    loans.drop(columns=dropped).to_parquet(tmp_path / "e.parquet")
+    with pytest.raises(InputError, match=option):
+        proposed(tmp_path / "e.parquet", tmp_path)
+
+
+def test_a_simulated_stream_gets_the_configuration_it_was_written_with(tmp_path):
+    scenarios.write(scenarios.simulate("small", days=90), tmp_path)
+    right = load(tmp_path / "governance.toml").model("stream")
+    model, _ = proposed(f"sqlite:///{tmp_path}/events.db", tmp_path, name="stream")
+    assert model == right
+
+
+def test_the_nba_forecasts_in_a_file_and_in_a_table(tmp_path, public_data):
+    games = public_data / "fte_nba_games.csv.gz"
+    with closing(sqlite3.connect(tmp_path / "nba.db")) as database:
+        pd.read_csv(games).to_sql("games", database, index=False)
+    for location in (games, tmp_path / "nba.db"):
+        model, _ = proposed(location, tmp_path)
+        assert model.columns == Columns(
+            time="date", score="prob1", label="prob1_outcome", categorical=("team1", "team2")
+        )
+        assert (str(model.window), model.reference.start) == ("1mo", date(2015, 11, 1))
+
+
+def test_secrets_become_variables():
+    assert (
+        _without_secrets("postgresql://ann:p%40ss@db/x?sslmode=require&sslpassword=hush")
+        == "postgresql://ann:${DATABASE_PASSWORD}@db/x?sslmode=require&sslpassword=${DATABASE_SSLPASSWORD}"
+    )

@@ -1,0 +1,99 @@
+"""Reports on disk: a folder for each model, a file for each window, and an index of them all."""
+
+import os
+import re
+import secrets
+from contextlib import suppress
+from dataclasses import dataclass, field
+from datetime import datetime, time, tzinfo
+from hashlib import sha256
+from pathlib import Path
+
+import sqlalchemy as sa
+
+from governance.config import Config, Monitored
+from governance.errors import GovernanceError
+from governance.findings import Status
+from governance.reports import overview, pages, story, window
+from governance.store import Store, findings, runs
+from governance.windows import Window
+
+_STRIP = 30  # windows
+_DEVICES = re.compile(r"con|prn|aux|nul|com\d|lpt\d")  # names that Windows keeps for itself
+
+
+@dataclass(frozen=True)
+class _Entry:
+    model: Monitored
+    status: Status = Status.INSUFFICIENT_DATA
+    headline: str = "No window has been evaluated yet."
+    latest: Window | None = None
+    timeline: dict[Window, Status] = field(default_factory=dict)
+    link: str | None = None
+
+
+def write_window(store: Store, config: Config, model: Monitored, moment: datetime | None = None) -> Path | None:
+    """Write the report of the window that holds a moment, or else of the latest, if it has been evaluated."""
+    with store.reading() as connection:
+        report = window.load(connection, model, moment)
+    if report is None or report.window is None:
+        return None
+    path = config.reports.dir / location(model, report.window)
+    write(path, window.render(report))
+    return path
+
+
+def write_index(store: Store, config: Config) -> Path:
+    with store.reading() as connection:
+        entries = [_entry(connection, model, config.reports.dir) for model in config.models.values()]
+    entries.sort(key=lambda entry: (entry.status is Status.OK, entry.status.rank))
+    path = config.reports.dir / "index.html"
+    write(path, pages.render("index.html", entries=entries))
+    return path
+
+
+def write(path: Path, text: str) -> None:
+    """Write a file whole or not at all, so that a reader never meets half of one."""
+    draft = path.parent / f".{secrets.token_hex(8)}.tmp"
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with draft.open("wb") as file:
+            file.write(text.encode(errors="replace"))
+            file.flush()
+            os.fsync(file.fileno())
+        draft.replace(path)
+    except OSError as error:
+        raise GovernanceError(f"{path} cannot be written: {error.strerror or error}.") from None
+    finally:
+        with suppress(OSError):
+            draft.unlink()
+
+
+def location(model: Monitored, of: Window) -> Path:
+    """Return where a window's report lies within the reports' folder."""
+    return Path(_folder(model.name), f"{_stamp(of.start, model.timezone)}.html")
+
+
+def _folder(name: str) -> str:
+    """Keep a plain name. Any other gets a digest, so that no two meet even where the file system ignores case."""
+    plain = re.sub(r"[^a-z0-9_-]+", "-", name.lower()).strip("-")[:60] or "model"
+    if plain == name and not _DEVICES.fullmatch(name):
+        return name
+    return f"{plain}~{sha256(name.encode()).hexdigest()[:10]}"
+
+
+def _stamp(start: datetime, zone: tzinfo) -> str:
+    """A time of day carries its offset, because an hour happens twice when clocks go back."""
+    local = start.astimezone(zone)
+    return f"{local:%Y-%m-%d}" if local.time() == time() and not local.fold else f"{local:%Y-%m-%dT%H%M%z}"
+
+
+def _entry(connection: sa.Connection, model: Monitored, folder: Path) -> _Entry:
+    latest = runs.holding(connection, model.name)
+    if not latest:
+        return _Entry(model)
+    told = story.tell([finding for _, finding in findings.of_runs(connection, latest)])
+    timeline = overview.timeline(window.recent(connection, latest[0], _STRIP))
+    path = location(model, latest[0].window)
+    link = path.as_posix() if (folder / path).exists() else None
+    return _Entry(model, told.status, told.headline, latest[0].window, timeline, link)

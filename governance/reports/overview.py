@@ -1,0 +1,47 @@
+"""Statuses at a glance: of each check, and of each recent window."""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+from governance.checks.catalogue import CHECKS
+from governance.findings import Finding, Status
+from governance.reports.story import by_check
+from governance.runs import Run
+from governance.windows import Window
+
+_COUNTED = {
+    Status.BREACH: "in breach",
+    Status.ERROR: "failed",
+    Status.WARN: "to watch",
+    Status.OK: "passed",
+    Status.INSUFFICIENT_DATA: "not judged",
+}
+
+
+@dataclass(frozen=True)
+class Standing:
+    check: str
+    question: str
+    status: Status
+    detail: str
+    provisional: bool
+
+
+def standings(findings: Sequence[Finding]) -> list[Standing]:
+    """Return every check's standing. One that did not run is shown as such, and not left out."""
+    found = by_check(findings)
+    return [_standing(name, found.get(name, [])) for name in CHECKS]
+
+
+def timeline(runs: Iterable[Run]) -> dict[Window, Status]:
+    """Return each window's most pressing status over its stages, oldest first."""
+    return {run.window: run.status for run in sorted(runs, key=lambda run: (run.window, -run.status.rank))}
+
+
+def _standing(check: str, findings: Sequence[Finding]) -> Standing:
+    counts = Counter(finding.status for finding in findings)
+    status = min(counts, key=lambda status: status.rank, default=Status.NOT_APPLICABLE)
+    detail = ", ".join(f"{counts[each]:,} {said}" for each, said in _COUNTED.items() if counts[each])
+    provisional = any(finding.provisional for finding in findings)
+    return Standing(check, CHECKS[check].question, status, detail or "Nothing to judge", provisional)

@@ -1,0 +1,134 @@
+"""The answer to "is this model healthy, and if not, what changed?", in sentences. The terminal prints it too."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from governance.findings import Finding, Status, verdict
+from governance.words import listed
+
+_MOST_TOLD = {Status.BREACH: 5, Status.ERROR: 2, Status.WARN: 2}  # the rest are only named
+_FAULTS = {
+    "quality": "a data quality problem",
+    "drift": "drift",
+    "calibration": "miscalibration",
+    "performance": "a loss of performance",
+}
+
+
+class Topic(NamedTuple):
+    """What one point is about. Several metrics usually see the same change, and it is told once."""
+
+    check: str
+    column: str | None
+    version: str | None
+
+    @classmethod
+    def of(cls, finding: Finding) -> "Topic":
+        return cls(finding.check, finding.column, finding.model_version)
+
+
+@dataclass(frozen=True)
+class Point:
+    status: Status
+    lead: str
+    text: str
+
+    def __str__(self) -> str:
+        return f"{self.lead}: {self.text}"
+
+
+@dataclass(frozen=True)
+class Story:
+    status: Status
+    headline: str
+    points: list[str]
+
+
+def tell(findings: Sequence[Finding]) -> Story:
+    return Story(verdict(findings), headline(findings), [str(point) for point in points(findings, since={})])
+
+
+def headline(findings: Sequence[Finding]) -> str:
+    status = verdict(findings)
+    worst = [finding for finding in findings if finding.status is status]
+    if status is Status.BREACH:
+        faults = (_naming(_FAULTS.get(c, f"a {c} breach"), "in", found) for c, found in by_check(worst).items())
+        return f"This model needs attention: {'; '.join(faults)}."
+    if status is Status.ERROR:
+        return f"This model's health is not known: {_checks(worst)} failed."
+    if status is Status.INSUFFICIENT_DATA:
+        return "This model's health is not known: there was too little to judge."
+    unjudged = [check for check in _unjudged(findings) if _is_blind(check, findings)]
+    caveat = f" {listed(unjudged).capitalize()} could not be judged." if unjudged else ""
+    if status is Status.WARN:
+        return f"No limit is breached, but {_checks(worst)} gave a warning.{caveat}"
+    if _unjudged(findings) or any(finding.provisional for finding in findings):
+        return f"No problem was found in what can be judged so far.{caveat}"
+    return "This model is healthy: nothing that was checked is outside its limits."
+
+
+def points(findings: Sequence[Finding], since: Mapping[Topic, str]) -> list[Point]:
+    """Tell each change once, worst first, and then what is not known. `since` dates the breaches."""
+    versioned = len({finding.model_version for finding in findings} - {None}) > 1
+    told: list[Point] = []
+    for status, most in _MOST_TOLD.items():
+        leading = [finding for finding in worst_of_each(findings) if finding.status is status]
+        for finding in leading[:most]:
+            began = since.get(Topic.of(finding))
+            lead = _lead(finding, versioned=versioned) + (f", since {began}" if began else "")
+            told.append(Point(status, lead, finding.reason))
+        if rest := leading[most:]:
+            named = (_naming(check, "of", found) for check, found in by_check(rest).items())
+            told.append(Point(status, f"{len(rest):,} more", f"{'; '.join(named)}."))
+    return [*told, *_caveats(findings)]
+
+
+def worst_of_each(findings: Iterable[Finding]) -> list[Finding]:
+    """Return each topic's worst finding, worst first. Checks take turns, so that one cannot crowd out the rest."""
+    worst: dict[Topic, Finding] = {}
+    for finding in sorted(findings, key=lambda finding: finding.status.rank):
+        worst.setdefault(Topic.of(finding), finding)
+    turns = [(turn, finding) for found in by_check(worst.values()).values() for turn, finding in enumerate(found)]
+    return [finding for _, finding in sorted(turns, key=lambda pair: (pair[1].status.rank, pair[0]))]
+
+
+def by_check(findings: Iterable[Finding]) -> dict[str, list[Finding]]:
+    groups = defaultdict(list)
+    for finding in findings:
+        groups[finding.check].append(finding)
+    return dict(groups)
+
+
+def _caveats(findings: Sequence[Finding]) -> Iterator[Point]:
+    for check, found in _unjudged(findings).items():
+        extent = "not judged" if _is_blind(check, findings) else "not fully judged"
+        yield Point(Status.INSUFFICIENT_DATA, f"{_naming(check.capitalize(), 'of', found)} {extent}", found[0].reason)
+    if provisional := by_check(finding for finding in findings if finding.provisional):
+        yield Point(
+            Status.INFO, "Provisional", f"The {listed(list(provisional))} findings may change as labels arrive."
+        )
+
+
+def _unjudged(findings: Sequence[Finding]) -> dict[str, list[Finding]]:
+    return by_check(finding for finding in findings if finding.status is Status.INSUFFICIENT_DATA)
+
+
+def _is_blind(check: str, findings: Sequence[Finding]) -> bool:
+    return not any(finding.check == check and finding.status.judged for finding in findings)
+
+
+def _lead(finding: Finding, *, versioned: bool) -> str:
+    lead = _naming(finding.check.capitalize(), "of", [finding])
+    return f"{lead} (version {finding.model_version})" if versioned and finding.model_version else lead
+
+
+def _naming(subject: str, joint: str, findings: Iterable[Finding]) -> str:
+    columns = list(dict.fromkeys(finding.column for finding in findings if finding.column))
+    return f"{subject} {joint} {listed(columns)}" if columns else subject
+
+
+def _checks(findings: Iterable[Finding]) -> str:
+    names = list(by_check(findings))
+    return f"the {listed(names)} check{'s' if len(names) > 1 else ''}"

@@ -41,7 +41,7 @@ class FrameSource:
         return self._table.slice(0, rows)
 
     def batches(self, layout: Layout, period: Window | None) -> Iterator[pa.RecordBatch]:
-        return iter(self._table.select(list(layout.kinds)).to_batches())
+        yield from self._table.select(list(layout.kinds)).to_batches()
 
     def unplaceable(self, layout: Layout) -> int:
         return count_unplaceable(self, layout)

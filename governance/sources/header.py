@@ -1,4 +1,4 @@
-"""The row of column names: where it is, and whether it can be used."""
+"""The rows of a table that are not events: its title, column names, units and total."""
 
 import re
 from collections import Counter
@@ -8,6 +8,8 @@ from governance.errors import InputError
 
 MOST_COLUMNS = 10_000
 _VALUE = re.compile(r"[-+]?[\d.,]*\d(?:[eE][-+]?\d+)?|\d+[-/.]\d+[-/.]\d+(?:[ T].*)?")
+_UNIT = re.compile(r"\(\D*\)|\[\D*\]|[-%]*")
+_TOTAL = re.compile(r"(?:grand )?totals?:?|sum:?", re.IGNORECASE)
 
 
 def check_names(names: Sequence[str], origin: str) -> None:
@@ -35,6 +37,16 @@ def find_header(rows: Sequence[Sequence[str]], origin: str) -> int | None:
     if _values(names) >= len(names) / 2 and not (numbered and len(set(names)) == len(names)):
         raise InputError(f"{origin} has no header: row {header + 1} holds values. Add a row of column names above it.")
     return header
+
+
+def is_units(row: Sequence[object]) -> bool:
+    """Whether the row below the header only annotates it, as with "(EUR)" or a rule of dashes."""
+    return all(_UNIT.fullmatch(str(cell).strip()) for cell in row)
+
+
+def is_total(row: Sequence[object]) -> bool:
+    """Whether the last row sums up the others. Ids and times have no sum, so such a row has gaps."""
+    return bool(_TOTAL.fullmatch(str(row[0]).strip())) and "" in row
 
 
 def _values(cells: Sequence[str]) -> int:

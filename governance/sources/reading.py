@@ -70,7 +70,7 @@ def spellings(names: Iterable[str], columns: list[str]) -> dict[str, str]:
 
 
 def _fold(name: str) -> str:
-    return " ".join(normalize("NFKC", name).casefold().split())
+    return " ".join(normalize("NFKC", name).casefold().replace("_", " ").split())
 
 
 def _as_spelt(source: Source, layout: Layout) -> tuple[Layout, list[str]]:

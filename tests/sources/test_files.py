@@ -33,6 +33,7 @@ def events(path, content=None, **settings):
     [
         CLEAN,
         CLEAN.strip(),
+        CLEAN.replace("code\n", "code\n,(EUR),-\n") + "Total,1234.75,\n",
         CLEAN.replace(",", "\t"),
         CLEAN.replace("\n", "\r"),
         CLEAN.replace(",", ", "),

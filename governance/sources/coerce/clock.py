@@ -66,7 +66,7 @@ def from_numbers(values: NDArray[np.float64] | Micros, zone: tzinfo) -> Micros:
     return moments
 
 
-def _from_days(days: NDArray[np.float64]) -> Micros:
+def _from_days(days: NDArray[np.floating]) -> Micros:
     return np.rint(days * 86_400_000).astype(np.int64) * 1_000  # a float's days are good to a millisecond
 
 

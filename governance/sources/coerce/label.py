@@ -29,7 +29,7 @@ def labels(array: pa.Array, layout: Layout, settled: Callable[[], Meanings]) -> 
     if not meanings.keys() >= set(words):
         meanings = settled()
     outcomes = np.array([*(meanings.get(word, INVALID) for word in words), MISSING])
-    return outcomes[np.asarray(cells.indices.fill_null(len(words)))]
+    return np.asarray(outcomes[cells.indices.fill_null(len(words))])
 
 
 def label_counts(array: pa.Array) -> Counter[str]:

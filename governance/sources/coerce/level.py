@@ -9,7 +9,7 @@ from governance.sources.cells import NULLS, is_number, plain, text
 def levels(array: pa.Array) -> pa.DictionaryArray:
     """Return categories whose dictionary holds each level that occurs once, and no null."""
     raw = _encoded(array)
-    names = ids(raw.dictionary)
+    names = pc.replace_substring(ids(raw.dictionary), "\N{NO-BREAK SPACE}", " ")
     lower = pc.ascii_lower(names)
     merged = pc.dictionary_encode(pc.if_else(pc.is_in(lower, pa.array(["true", "false"])), lower, names))
     indices = raw.indices if len(merged.dictionary) == len(names) else merged.indices.take(raw.indices)

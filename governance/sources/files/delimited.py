@@ -16,7 +16,7 @@ import pyarrow.csv
 
 from governance.errors import InputError
 from governance.sources.files.packing import unpacked
-from governance.sources.header import find_header
+from governance.sources.header import find_header, is_total, is_units
 
 _SEPARATORS = "\t;|,"  # in a tie the comma loses, since it may be a decimal mark
 _BLOCK_BYTES = 1 << 21  # also the longest row; Arrow reads dozens of blocks ahead
@@ -29,26 +29,31 @@ class Delimited:
         self._path = path
         with unpacked(path) as stream:
             sample = codecs.getincrementaldecoder("utf-8-sig")().decode(stream.read(_BLOCK_BYTES))
-        if "\0" in sample:
+        if "\0" in sample[:4]:  # UTF-16 without a byte-order mark decodes, to nonsense
             raise UnicodeError
         parses = {separator: _rows(sample, separator) for separator in _SEPARATORS}
         self._separator = max(parses, key=lambda separator: _regularity(list(parses[separator].values())))
         lines, rows = list(parses[self._separator]), list(parses[self._separator].values())
         header = find_header(rows, str(path))
         self.names = [] if header is None else _names(rows[header], rows[header + 1 :])
+        if header is not None and header + 1 < len(rows) and is_units(rows[header + 1]):
+            header += 1
         self._lines_above = None if header is None or header == len(rows) - 1 else lines[header]
 
     def batches(self, columns: list[str]) -> Iterator[pa.RecordBatch]:
         gathered: list[pa.RecordBatch] = []
         size = 0
-        for block in self._blocks():
+        for block in filter(len, map(_without_blank_rows, self._blocks())):
             self._check_quotes(block)
-            gathered.append(_without_blank_rows(block).select(columns))
-            if (size := size + gathered[-1].get_total_buffer_size()) >= _BATCH_BYTES:
-                yield pa.concat_batches(gathered)
+            if size >= _BATCH_BYTES:
+                yield pa.concat_batches(each.select(columns) for each in gathered)
                 gathered, size = [], 0
+            gathered.append(block)
+            size += block.get_total_buffer_size()
         if gathered:
-            yield pa.concat_batches(gathered)
+            if is_total([cells[-1].as_py() for cells in gathered[-1].columns]):
+                gathered[-1] = gathered[-1][:-1]
+            yield pa.concat_batches(each.select(columns) for each in gathered)
 
     def _blocks(self) -> Iterator[pa.RecordBatch]:
         if self._lines_above is None:

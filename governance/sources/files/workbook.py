@@ -9,7 +9,7 @@ from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
 
 from governance.errors import InputError, suggest
 from governance.sources.cells import from_objects
-from governance.sources.header import find_header
+from governance.sources.header import find_header, is_total, is_units
 from governance.words import listed
 
 MOST_BYTES = 100_000_000
@@ -29,6 +29,10 @@ class Workbook:
         header = find_header(sample, str(path))
         self.names = [] if header is None else [name.strip() for name in sample[header]]
         events = [row for row in rows[(header or 0) + 1 :] if any(str(cell).strip() for cell in row)]
+        if events and is_units(events[0]):
+            del events[0]
+        if events and is_total(events[-1]):
+            del events[-1]
         self._columns = {
             name: from_objects([None if row[index] == "" else row[index] for row in events])
             for index, name in enumerate(self.names)
@@ -42,10 +46,11 @@ def _rows(book: CalamineWorkbook, sheet: str | None, path: Path) -> list[list[An
     if sheet is not None:
         if sheet not in book.sheet_names:
             raise InputError(f"{path} has no sheet {sheet!r}. {suggest(sheet, book.sheet_names)}")
-        return book.get_sheet_by_name(sheet).to_python()
-    visible = (each.name for each in book.sheets_metadata if each.visible == SheetVisibleEnum.Visible)
-    used = [each for each in map(book.get_sheet_by_name, visible) if each.height]
+        return book.get_sheet_by_name(sheet, load_merged_cells=False).to_python()
+    names = (each.name for each in book.sheets_metadata if each.visible == SheetVisibleEnum.Visible)
+    visible = (book.get_sheet_by_name(name, load_merged_cells=False) for name in names)
+    used = [each for each in visible if each.height]
     if len(used) > 1:
-        names = listed([repr(each.name) for each in used], most=10)
-        raise InputError(f"{path} has the sheets {names}. Set sheet to the one with the events (--sheet).")
+        choices = listed([repr(each.name) for each in used], most=10)
+        raise InputError(f"{path} has the sheets {choices}. Set sheet to the one with the events (--sheet).")
     return used[0].to_python() if used else []

@@ -4,7 +4,8 @@ import weakref
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
-from datetime import date, datetime
+from datetime import datetime
+from decimal import Decimal
 from typing import Any, ClassVar
 
 import pyarrow as pa
@@ -13,10 +14,10 @@ import sqlalchemy as sa
 from governance import databases
 from governance.errors import GovernanceError, InputError
 from governance.events import Kind
+from governance.sources.cells import from_objects
 from governance.sources.sql.period import Native
 
 _CELLS_PER_BATCH = 1_000_000
-_PLAIN = (bool, int, float, str, date, datetime)
 
 
 @dataclass(frozen=True)
@@ -57,6 +58,9 @@ class Selection:
             sa.select(*(cells or (column.sql for column in self.columns))).select_from(self.relation).where(*self.where)
         )
 
+    def batch(self, rows: Sequence[Sequence[Any]]) -> pa.RecordBatch:
+        return pa.record_batch([array([row[i] for row in rows]) for i in range(len(self.columns))], self.names)
+
 
 class Database:
     """Read-only access to one database, whose failures become messages for a person."""
@@ -67,14 +71,17 @@ class Database:
         self.url = url
         self.name = databases.safe_name(url)
         self.engine = databases.engine(url, pool_pre_ping=True)
+        # For writing statements. Under other styles of parameter, every % is doubled.
+        self.dialect = type(self.engine.dialect)(paramstyle="named")  # type: ignore[call-arg]
         weakref.finalize(self, self.engine.dispose)
 
     def batches(self, selection: Selection) -> Iterator[pa.RecordBatch]:
-        for rows in self.chunks(selection.select(), selection.batch_rows // 4):
-            yield self.batch(rows, selection.columns)
+        for rows in self.chunks(selection.select(*map(self.cell, selection.columns)), selection.batch_rows // 4):
+            yield selection.batch(rows)
 
-    def batch(self, rows: Sequence[Sequence[Any]], columns: Sequence[Column]) -> pa.RecordBatch:
-        return pa.record_batch({column.name: array([row[i] for row in rows]) for i, column in enumerate(columns)})
+    def cell(self, column: Column) -> sa.ColumnElement[Any]:
+        """Return what to select for a column."""
+        return column.sql
 
     def declared_form(self, column: Column) -> Native | None:
         """Say how a column stores times, if its type settles that and the driver tells."""
@@ -102,8 +109,7 @@ class Database:
 
     def render(self, statement: sa.ClauseElement) -> str:
         """Return a statement with its values written in, since the Arrow readers take no parameters."""
-        dialect = type(self.engine.dialect)(paramstyle="named")  # type: ignore[call-arg]  # this style leaves % alone
-        return str(statement.compile(dialect=dialect, compile_kwargs={"literal_binds": True}))
+        return str(statement.compile(dialect=self.dialect, compile_kwargs={"literal_binds": True}))
 
     @contextmanager
     def connect(self) -> Iterator[sa.Connection]:
@@ -146,13 +152,18 @@ def no_rows(relation: sa.FromClause) -> sa.Select[Any]:
 
 
 def array(cells: Sequence[Any]) -> pa.Array:
-    """Return a driver's values as they are if they are all of one plain type, and otherwise as text."""
-    types = {(type(cell), getattr(cell, "tzinfo", None) is None) for cell in cells if cell is not None}
-    if len(types) == 1 and types.pop()[0] in _PLAIN:
-        with suppress(OverflowError):
+    """Return a driver's values as an array, keeping the types that only databases have."""
+    sorts = {(type(cell), getattr(cell, "tzinfo", None) is None) for cell in cells if cell is not None}
+    if len(sorts) == 1 and sorts.pop()[0] in (datetime, Decimal):
+        with suppress(pa.ArrowException, TypeError):  # an Arrow decimal cannot be NaN or infinite
             return pa.array(cells)
-    return pa.array([None if cell is None else _text(cell) for cell in cells], pa.string())
+    return from_objects(cells)
 
 
-def _text(cell: object) -> str:
-    return cell.hex() if isinstance(cell, bytes) else str(cell)
+def text_or_bytes(cells: pa.Array) -> pa.Array:
+    """Return cells that were read as text as they are, unless they turn out to be bytes, as packed UUIDs do."""
+    try:
+        cells.validate(full=True)
+    except pa.ArrowInvalid:
+        return cells.view(pa.binary())
+    return cells

@@ -10,20 +10,24 @@ import pyarrow as pa
 import sqlalchemy as sa
 from pyarrow import csv
 
-from governance.sources.sql.database import Column, Database, Selection
+from governance.sources.sql.database import Column, Database, Selection, text_or_bytes
 from governance.sources.sql.period import Native
 
 # By the protocol's type code. A TIMESTAMP is an instant, shown in the connection's zone; a DATETIME has no zone.
-_TIMESTAMP, _BIT = 7, 16
+_TIMESTAMP, _BIT, _DECIMAL = 7, 16, 246
 _TIMES: dict[object, Native] = {_TIMESTAMP: Native.UTC_CLOCK, 10: Native.DATE, 12: Native.CLOCK}
-_NUMBERS = {0, 1, 2, 3, 4, 5, 8, 9, 13, 246, _BIT}
+_NUMBERS = {0, 1, 2, 3, 4, 5, 8, 9, 13, _BIT, _DECIMAL}
 # No such database, no right to it, a bad or repeated name, no such function, a write when read-only.
 _MISTAKES = {1044, 1046, 1049, 1052, 1054, 1060, 1142, 1143, 1305, 1356, 1792}
 
 
 class MySQL(Database):
     # The server hangs up on a reader that pauses for longer than net_write_timeout, a minute by default.
-    read_only = ("SET time_zone = '+00:00', net_write_timeout = 3600", "START TRANSACTION READ ONLY")
+    read_only = ("SET NAMES utf8mb4, time_zone = '+00:00', net_write_timeout = 3600", "START TRANSACTION READ ONLY")
+
+    def __init__(self, url: str) -> None:
+        super().__init__(url)
+        sa.event.listen(self.engine, "invalidate", _forget_stream)
 
     def declared_form(self, column: Column) -> Native | None:
         return _TIMES.get(column.type_code)
@@ -32,30 +36,43 @@ class MySQL(Database):
         return super().is_mistake(error) or not _MISTAKES.isdisjoint(error.args[:1])
 
     def batches(self, selection: Selection) -> Iterator[pa.RecordBatch]:
-        line = sa.func.concat_ws(",", *map(_field, selection.columns))
+        line = _bytes(sa.func.concat_ws(",", *(sa.func.ifnull(_field(column), "") for column in selection.columns)))
         for rows in self.chunks(selection.select(line), selection.batch_rows):
-            yield from _parse([row[0] for row in rows], selection.columns).to_batches()
+            yield _parse([row[0] for row in rows], selection.columns)
 
 
-def _is_float(column: Column) -> bool:
-    return column.type_code in _NUMBERS and not column.is_name
+def _forget_stream(connection: Any, *_: object) -> None:
+    """PyMySQL would try to finish a stream whose connection is lost, and print a traceback about it."""
+    if result := getattr(connection, "_result", None):
+        result.unbuffered_active = False
 
 
 def _field(column: Column) -> sa.ColumnElement[Any]:
+    cell = column.sql
+    if column.type_code == _DECIMAL and column.is_name:  # 1.500 is the level 1.5
+        trimmed = sa.func.trim(sa.literal_column("TRAILING '0'").op("FROM")(cell))
+        return sa.case((cell == sa.func.floor(cell), sa.func.concat(sa.func.floor(cell))), else_=trimmed)
     if column.type_code in _NUMBERS:
-        return sa.func.ifnull(sa.func.concat(column.sql + 0 if column.type_code == _BIT else column.sql), "")
-    text = sa.func.replace(sa.cast(column.sql, sa.CHAR), '"', '""')
-    return sa.func.ifnull(sa.func.concat('"', text, 'Z"' if column.type_code == _TIMESTAMP else '"'), "")
+        return sa.func.concat(cell + 0 if column.type_code == _BIT else cell)
+    encoded = sa.case(
+        (sa.func.charset(cell) == "binary", _bytes(sa.func.concat(cell))), else_=_bytes(sa.cast(cell, sa.CHAR))
+    )
+    return sa.func.concat('"', sa.func.replace(encoded, '"', '""'), 'Z"' if column.type_code == _TIMESTAMP else '"')
 
 
-def _parse(lines: Sequence[str], columns: Sequence[Column]) -> pa.Table:
-    text = "\n".join([*lines, ""]).encode()
-    types = {column.name: pa.float64() if _is_float(column) else pa.string() for column in columns}
-    return csv.read_csv(
+def _bytes(cell: sa.ColumnElement[Any]) -> sa.ColumnElement[bytes]:
+    return sa.cast(cell, sa.BINARY)
+
+
+def _parse(lines: Sequence[bytes], columns: Sequence[Column]) -> pa.RecordBatch:
+    text = b"\n".join([*lines, b""])
+    types = {
+        each.name: pa.float64() if each.type_code in _NUMBERS and not each.is_name else pa.string() for each in columns
+    }
+    table = csv.read_csv(
         pa.py_buffer(text),
         csv.ReadOptions(column_names=list(types), block_size=len(text), use_threads=False),
         csv.ParseOptions(newlines_in_values=True, ignore_empty_lines=False),
-        csv.ConvertOptions(
-            column_types=types, null_values=[""], strings_can_be_null=True, quoted_strings_can_be_null=False
-        ),
+        csv.ConvertOptions(column_types=types, null_values=[""], strings_can_be_null=True, check_utf8=False),
     )
+    return pa.record_batch([text_or_bytes(cells.combine_chunks()) for cells in table.columns], list(types))

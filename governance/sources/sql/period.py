@@ -13,6 +13,10 @@ from typing import Any, Protocol
 
 import sqlalchemy as sa
 
+from governance.config import SourceSpec
+from governance.events import Layout
+from governance.sources import coerce
+from governance.sources.cells import from_objects
 from governance.windows import Window
 
 Cell = sa.ColumnElement[Any]
@@ -61,30 +65,45 @@ class Epoch:
 class IsoText:
     """ISO 8601, where any row may carry an offset of its own.
 
-    The index finds the dates that the period has anywhere on earth, and the text in the index rules out most of those
-    rows before they are fetched.
+    The index finds the clock readings that the period has anywhere on earth, and the text in the index rules out most
+    of those rows before they are fetched.
     """
 
     def during(self, cell: Cell, period: Window, zone: tzinfo) -> Condition:
         local, utc = _on_the_wall(period, zone), _on_the_wall(period, UTC)
         anywhere = utc[0] - _WIDEST_OFFSET, utc[1] + _WIDEST_OFFSET
-        own_offsets = {edge.astimezone(zone).isoformat()[-6:] for edge in (period.start, period.end)}
         whole_days = _midnight_from(max(local[0], utc[0])).date(), min(local[1], utc[1]).date()
+        edges = period.start.astimezone(zone), period.end.astimezone(zone)
+        own = {edge.isoformat()[-6:]: offset for edge in edges if (offset := edge.utcoffset())}
+        with_offset = sa.case(
+            (_ends_with(cell, "+00:00", "+0000", "+00"), _reads(cell, utc)),
+            *((_ends_with(cell, name), _reads(cell, (utc[0] + by, utc[1] + by))) for name, by in own.items()),
+            else_=_reads(cell, anywhere),
+        )
         # The commonest cases come first, since this runs for every row.
         placed = sa.case(
             (_between(cell, *map(str, whole_days)), 1),
-            (cell.like("____-__-__ __:__:__"), _reads(cell, local)),
-            (_ends_with(cell, ["Z", "UTC", "GMT", "+00:00", "+0000", "+00"]), _reads(cell, utc)),
-            (_ends_with(cell, own_offsets if len(own_offsets) == 1 else []), _reads(cell, local)),
-            (cell.like("%:%+%") | cell.like("%:%-%"), _reads(cell, anywhere)),
+            (cell.like("________________:__"), _reads(cell, local)),
+            (cell.like("___________%+%") | cell.like("___________%-%"), with_offset),
+            (_ends_with(cell, "Z", "UTC", "GMT"), _reads(cell, utc)),
             else_=_reads(cell, local),
         )
         first, last = _spell(*anywhere)
         return _between(cell, first, last.replace(" ", "T")) & (placed == 1)  # a space sorts before a T
 
 
-def form_of(cell: object, moment: datetime) -> Form | None:
-    """Return the form in which `cell` stores `moment`, if it is one that SQL can search."""
+def forms_among(cells: Iterable[object], layout: Layout, spec: SourceSpec) -> list[Form]:
+    """Return the forms in which these cells store times, or none if there is one that SQL cannot search."""
+    if spec.date_format and not spec.date_format.startswith("%Y-%m-%d"):
+        return []
+    sample = list(cells)
+    # Whichever way 03/04/2026 is meant, it is a time that SQL cannot search.
+    moments = coerce.times(from_objects(sample), layout, spec, lambda _: "day").to_pylist()
+    forms = dict.fromkeys(_form_of(cell, moment) for cell, moment in zip(sample, moments, strict=True) if moment)
+    return [] if None in forms else list(filter(None, forms))
+
+
+def _form_of(cell: object, moment: datetime) -> Form | None:
     if isinstance(cell, str):
         return IsoText() if _ISO.fullmatch(cell) else None
     if isinstance(cell, datetime):
@@ -103,11 +122,13 @@ def _between(cell: Cell, start: object, end: object) -> Condition:
 
 def _reads(cell: Cell, span: tuple[datetime, datetime]) -> Cell:
     """Return 1 where the clock reading in a text lies in the span. Some databases have no boolean values."""
-    return sa.case((_between(sa.func.replace(cell, "T", " "), *_spell(*span)), 1))
+    spaced = _spell(*span)
+    with_t = _between(cell, *(text.replace(" ", "T") for text in spaced))
+    return sa.case((cell.like("__________T%"), sa.case((with_t, 1))), (_between(cell, *spaced), 1))
 
 
-def _ends_with(cell: Cell, endings: Iterable[str]) -> Condition:
-    return sa.or_(sa.false(), *(cell.like(f"%{ending}") for ending in endings))
+def _ends_with(cell: Cell, *endings: str) -> Condition:
+    return sa.or_(*(cell.like(f"%{ending}") for ending in endings))
 
 
 def _on_the_wall(period: Window, zone: tzinfo) -> tuple[datetime, datetime]:

@@ -1,12 +1,13 @@
 """PostgreSQL through ADBC, which decodes a binary COPY."""
 
+import re
 import weakref
 from collections.abc import Iterator
 from contextlib import closing
 from functools import cached_property
 from typing import Any
 
-import adbc_driver_postgresql
+import adbc_driver_postgresql  # type: ignore[import-untyped]
 import pyarrow as pa
 import sqlalchemy as sa
 from adbc_driver_manager import AdbcConnection, AdbcDatabase
@@ -17,10 +18,12 @@ from governance.sources.sql.period import Native
 
 # By the type's object identifier, which is the same on every server.
 _TIMES: dict[object, Native] = {1082: Native.DATE, 1114: Native.CLOCK, 1184: Native.INSTANT}
-_PLAIN = {16, 20, 21, 23, 25, 700, 701, 1043}  # boolean, the integers, text, the floats, varchar
+_PLAIN = {16, 17, 20, 21, 23, 25, 700, 701, 1043}  # boolean, bytea, the integers, text, the floats, varchar
 _NUMERIC = 1700
 # Classes of SQLSTATE: unsupported, bad data, a write when read-only, no such schema, bad syntax or name.
 _MISTAKES = ("0A", "21", "22", "25006", "3F", "42")
+# A failure to connect, or one in the middle of a stream, comes without its SQLSTATE.
+_MISTAKEN = re.compile(r"invalid (input|connection option|\w+ value)|does not exist|read-only|by zero|out of range")
 _OPTIONS = {"adbc.postgresql.batch_size_hint_bytes": str(8 << 20)}
 
 
@@ -30,8 +33,21 @@ class PostgreSQL(Database):
     def declared_form(self, column: Column) -> Native | None:
         return _TIMES.get(column.type_code)
 
+    def cell(self, column: Column) -> sa.ColumnElement[Any]:
+        if column.type_code in _PLAIN:
+            return column.sql
+        if column.type_code in _TIMES:
+            return sa.case((sa.func.isfinite(column.sql), column.sql))  # Arrow has no 'infinity'
+        if column.type_code == _NUMERIC:
+            return (
+                sa.cast(sa.func.trim_scale(column.sql), sa.Text) if column.is_name else sa.cast(column.sql, sa.Double)
+            )
+        return sa.cast(column.sql, sa.Text)
+
     def is_mistake(self, error: Any) -> bool:
-        return super().is_mistake(error) or (getattr(error, "sqlstate", None) or "").startswith(_MISTAKES)
+        if state := getattr(error, "sqlstate", None):
+            return bool(state.startswith(_MISTAKES))
+        return bool(_MISTAKEN.search(str(error)))
 
     def batches(self, selection: Selection) -> Iterator[pa.RecordBatch]:
         try:
@@ -40,7 +56,7 @@ class PostgreSQL(Database):
             # SQLAlchemy's driver may know an option that ADBC does not. If not, it will say what is wrong.
             yield from super().batches(selection)
             return
-        sql = self.render(selection.select(*map(_cell, selection.columns)))
+        sql = self.render(selection.select(*map(self.cell, selection.columns)))
         try:
             with connection:
                 adbc.execute(connection, "BEGIN READ ONLY")
@@ -52,7 +68,7 @@ class PostgreSQL(Database):
     @cached_property
     def _adbc(self) -> AdbcDatabase:
         """The server's catalogue of types, which takes longer to load than a small window does."""
-        database = adbc_driver_postgresql.connect(self._conninfo())
+        database: AdbcDatabase = adbc_driver_postgresql.connect(self._conninfo())
         weakref.finalize(self, database.close)
         return database
 
@@ -61,13 +77,3 @@ class PostgreSQL(Database):
         escapes = str.maketrans({"\\": "\\\\", "'": "\\'"})
         given = {key: str(value) for key, value in options.items() if isinstance(value, str | int)}
         return " ".join(f"{key}='{value.translate(escapes)}'" for key, value in given.items())
-
-
-def _cell(column: Column) -> sa.ColumnElement[Any]:
-    if column.type_code in _PLAIN:
-        return column.sql
-    if column.type_code in _TIMES:
-        return sa.case((sa.func.isfinite(column.sql), column.sql))  # Arrow has no 'infinity'
-    if column.type_code == _NUMERIC and not column.is_name:
-        return sa.cast(column.sql, sa.Double)
-    return sa.cast(column.sql, sa.Text)

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import replace
 from datetime import UTC, datetime
-from functools import cached_property
+from functools import cached_property, partial
 
 import pyarrow as pa
 import sqlalchemy as sa
@@ -13,9 +13,11 @@ from governance.config import SourceSpec
 from governance.errors import InputError, suggest
 from governance.events import Kind, Layout
 from governance.sources import coerce
-from governance.sources.sql.database import Column, Database, Selection, array
-from governance.sources.sql.period import Condition, Form, IsoText, form_of
+from governance.sources.reading import count_unplaceable
+from governance.sources.sql.database import Column, Database, Selection
+from governance.sources.sql.period import Condition, Epoch, Form, IsoText, forms_among
 from governance.sources.sql.relation import relation
+from governance.sources.survey import Survey
 from governance.windows import Window
 
 _SAMPLE = 20
@@ -36,7 +38,8 @@ class SqlSource:
 
     def peek(self, rows: int) -> pa.Table:
         selection = Selection(self._relation, list(self._columns.values()))
-        return pa.table(self._database.batch(self._database.rows(selection.select().limit(rows)), selection.columns))
+        first = selection.select(*map(self._database.cell, selection.columns)).limit(rows)
+        return pa.table(selection.batch(self._database.rows(first)))
 
     def batches(self, layout: Layout, period: Window | None) -> Iterator[pa.RecordBatch]:
         return (batch for batch in self._database.batches(self._selection(layout, period)) if batch.num_rows)
@@ -48,8 +51,14 @@ class SqlSource:
         if layout.time is None:
             return 0
         column = self._column(layout.time, Kind.TIME)
-        batches = self._database.batches(Selection(self._relation, [column], self._doubtful(column, layout)))
-        return sum(coerce.times(batch[0], layout, self.spec).null_count for batch in batches)
+        if not (forms := self._forms_of(column, layout)):
+            return count_unplaceable(self, layout)
+        # Only text has to be read through to know that it is a time.
+        surely = [form.during(column.sql, _ORDINARY_YEARS, UTC) for form in forms if not isinstance(form, IsoText)]
+        doubtful = [column.sql.is_(None) | ~sa.or_(*surely)] if surely else []
+        batches = self._database.batches(Selection(self._relation, [column], doubtful))
+        order = partial(Survey(self, layout).order, column.name)
+        return sum(coerce.times(batch[0], layout, self.spec, order).null_count for batch in batches)
 
     @cached_property
     def _columns(self) -> dict[str, Column]:
@@ -68,7 +77,14 @@ class SqlSource:
 
     def _selection(self, layout: Layout, period: Window | None) -> Selection:
         columns = [self._column(name, kind) for name, kind in layout.kinds.items()]
+        columns = [self._as_number_if_exact(each, layout) if each.kind is Kind.TIME else each for each in columns]
         return Selection(self._relation, columns, self._during(layout, period))
+
+    def _as_number_if_exact(self, column: Column, layout: Layout) -> Column:
+        """An epoch is quicker to read as a float than as text, and a float holds microseconds but no more."""
+        forms = self._forms_of(column, layout)
+        exact = forms and all(isinstance(form, Epoch) and form.per_second <= 10**6 for form in forms)
+        return replace(column, kind=Kind.NUMBER) if exact else column
 
     def _during(self, layout: Layout, period: Window | None) -> list[Condition]:
         if period is None or layout.time is None:
@@ -77,22 +93,12 @@ class SqlSource:
         ways = [form.during(column.sql, period, layout.zone) for form in self._forms_of(column, layout)]
         return [sa.or_(*ways)] if ways else []
 
-    def _doubtful(self, column: Column, layout: Layout) -> list[Condition]:
-        """Leave out the rows whose time is surely readable. Text has to be read to know."""
-        forms = self._forms_of(column, layout)
-        if len(forms) != 1 or isinstance(forms[0], IsoText):
-            return []
-        return [column.sql.is_(None) | ~forms[0].during(column.sql, _ORDINARY_YEARS, UTC)]
-
     def _forms_of(self, column: Column, layout: Layout) -> list[Form]:
         """Return the ways in which a column stores times, or none if SQL cannot search them all."""
         if declared := self._database.declared_form(column):
             return [declared]
         if column.name not in self._forms:
-            cells = self._extremes(column)
-            moments = (coerce.times(array([cell]), layout, self.spec)[0].as_py() for cell in cells)
-            forms = dict.fromkeys(form_of(cell, at) for cell, at in zip(cells, moments, strict=True) if at)
-            self._forms[column.name] = [] if None in forms else list(filter(None, forms))
+            self._forms[column.name] = forms_among(self._extremes(column), layout, self.spec)
         return self._forms[column.name]
 
     def _extremes(self, column: Column) -> list[object]:

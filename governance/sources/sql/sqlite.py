@@ -33,6 +33,8 @@ class SQLite(Database):
         if not path.is_file():
             raise InputError(f"There is no SQLite database at {path}. Correct the path in the URL.")
         super().__init__(url)
+        # SQLite takes an unknown name in double quotes for a string, so a dropped column would read as a constant.
+        self.dialect.identifier_preparer = self.dialect.preparer(self.dialect, initial_quote="`", escape_quote="`")
         self._uri = f"{path.as_uri()}?mode=ro"
 
     def table_names(self) -> list[str]:

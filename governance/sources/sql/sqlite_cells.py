@@ -16,7 +16,7 @@ from adbc_driver_manager import AdbcConnection
 
 from governance.events import Kind
 from governance.sources.sql import adbc
-from governance.sources.sql.database import Column, Selection
+from governance.sources.sql.database import Column, Selection, text_or_bytes
 
 _SPECIMENS = {pa.float64(): "0.5", pa.string(): "''"}
 
@@ -34,12 +34,12 @@ def read(
         cells = [_text(column) if _is_text(column) else column.sql for column in selection.columns]
         types = [pa.string() if _is_text(column) else pa.float64() for column in selection.columns]
         for batch in _typed(connection, render(selection.select(*cells)), types, selection.batch_rows):
-            yield batch.rename_columns(selection.names)
+            yield pa.record_batch(list(map(text_or_bytes, batch.columns)), selection.names)
             done += batch.num_rows
     except _MixedTypesError:
         cells = [cell for column in selection.columns for cell in _number_and_text(column)]
         types = [pa.float64(), pa.string()] * len(selection.columns)
-        rest = f"SELECT * FROM ({render(selection.select(*cells).offset(done))})"
+        rest = f"SELECT * FROM ({render(selection.select(*cells))} LIMIT -1 OFFSET {done})"
         for batch in _typed(connection, rest, types, selection.batch_rows):
             yield pa.record_batch(list(map(_merge, batch.columns[::2], batch.columns[1::2])), selection.names)
 
@@ -87,5 +87,10 @@ def _number_and_text(column: Column) -> tuple[sa.ColumnElement[Any], sa.ColumnEl
 
 
 def _merge(numbers: pa.Array, text: pa.Array) -> pa.Array:
-    # Arrow writes text that reads back as the very same float, which SQLite does not.
-    return numbers if text.null_count == len(text) else pc.coalesce(text, numbers.cast(pa.string()))
+    if text.null_count == len(text):
+        return numbers
+    if numbers.null_count == len(numbers):
+        return text_or_bytes(text)
+    # Arrow writes text that reads back as the very same float. A fourth decimal shows that 1.234 is not thousands.
+    spelt = pc.replace_substring_regex(numbers.cast(pa.string()), r"\.\d{3}$", r"\00")
+    return text_or_bytes(pc.coalesce(text, spelt))

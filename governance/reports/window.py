@@ -27,7 +27,7 @@ def load(connection: sa.Connection, model: Monitored, moment: datetime | None = 
         return None
     report = WindowReport(
         model=model,
-        origin=model.source.name,
+        origin=model.source.path.name if model.source.path else model.source.table or "A query",
         findings=[finding for _, finding in findings.of_runs(connection, own)],
         summaries=total(runs.summaries_of(connection, own)),
         reference=references.load(connection, own[0].reference_id),  # the inputs come first, and use its grids
@@ -45,17 +45,24 @@ def recent(connection: sa.Connection, until: Run, windows: int) -> list[Run]:
 
 
 def render(report: WindowReport) -> str:
-    since = {topic: labels.moment(start, report.model.timezone) for topic, start in report.onsets().items()}
     return pages.render(
         "window.html",
         report=report,
         status=verdict(report.findings),
         headline=story.headline(report.findings),
-        points=story.points(report.findings, since),
+        points=story.points(report.findings, _since(report)),
         standings=overview.standings(report.findings),
         timeline=overview.timeline(run for run, _ in report.history),
         sections=[section for build in SECTIONS if (section := build(report))],
     )
+
+
+def _since(report: WindowReport) -> dict[story.Topic, str]:
+    earliest = min((run.window.start for run, _ in report.history), default=None)
+    return {
+        topic: labels.moment(start, report.model.timezone) + (" or earlier" if start == earliest else "")
+        for topic, start in report.onsets().items()
+    }
 
 
 def _history(connection: sa.Connection, report: WindowReport, past: Sequence[Run]) -> list[tuple[Run, Finding]]:

@@ -1,0 +1,127 @@
+"""The reliability diagram, and where the scores behind it lie."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from governance.reports import binning
+from governance.reports.charts import Axis, Boxes, Chart, Line, Mark, Points, Rule
+from governance.reports.charts.axes import fit
+from governance.reports.contents import WindowReport
+from governance.reports.section import Section, Table
+from governance.stats import calibration
+from governance.stats.base import Estimate
+from governance.stats.proportions import share
+from governance.stats.tally import Tally
+from governance.summaries.outcomes import as_probability
+from governance.words import counted, percent
+
+_RARE = 0.02  # a median score below this would crowd the deciles into one corner of a linear axis
+_BINS = 25
+_HEIGHT = 270
+_INTRO = (
+    "A calibrated model follows the diagonal. Above it, outcomes happened more often than predicted; below it, less "
+    "often. The curve is the best rising fit to the outcomes (CORP), and is rough where scores are few."
+)
+_HEADS = ("Score group", "Events", "Positives", "Predicted", "Observed", "95% interval")
+
+
+def section(report: WindowReport) -> Section | None:
+    if report.model.score_kind == "raw":
+        return None
+    charts, tables = [], []
+    threshold = report.model.threshold
+    cut = None if threshold is None else float(as_probability(np.array([threshold]), report.model)[0])
+    for version, summary in report.summaries.items():
+        if summary.outcomes and (tally := summary.outcomes.tally).n:
+            bins = calibration.deciles(tally)
+            axis = _axis(tally, bins)
+            drawn = (_diagram(tally, bins, axis, summary.outcomes.unknown), _scores(tally, axis, cut))
+            charts += [replace(chart, title=report.titled(chart.title, version)) for chart in drawn]
+            tables.append(_table(report.titled("Outcomes by decile of the score", version), bins))
+    return Section("Reliability", [_INTRO], charts, tables) if charts else None
+
+
+def _axis(tally: Tally, bins: calibration.Bins) -> Axis:
+    """Span the deciles and all but the very highest scores."""
+    median, high = tally.scores[np.searchsorted(np.cumsum(tally.counts), [0.5 * tally.n, 0.995 * tally.n])].tolist()
+    top = max(high, *(rate.upper for rate in _rates(bins)))
+    axis = Axis("Predicted probability", "log" if 0 < median < _RARE else "linear", percent=True)
+    scale = fit(axis, [max(float(bins.scores[0]), 1e-6) if axis.kind == "log" else 0.0, top])
+    return replace(axis, span=(scale.low, scale.high))
+
+
+def _diagram(tally: Tally, bins: calibration.Bins, axis: Axis, unknown: int) -> Chart:
+    rates, ends = _rates(bins), axis.span or ()
+    lower, upper = [rate.lower for rate in rates], [rate.upper for rate in rates]
+    note = f"{counted(tally.n, 'labelled event')}, {tally.n_positive:,} of them positive."
+    if unknown:
+        note += f" Another {unknown:,} have no label yet, and may differ."
+    if axis.kind == "log":
+        note += " Both axes are logarithmic, and a rate of zero is drawn at the foot."
+    return Chart(
+        "Reliability diagram",
+        "The observed rate of positives against the predicted probability. The table below gives the figures.",
+        axis,
+        replace(axis, title="Observed rate"),
+        [
+            Line("Calibrated", ends, ends, "reference"),
+            _curve(tally, ends[-1]),
+            Points("Deciles, 95% interval", bins.scores.tolist(), [r.value for r in rates], "ink", lower, upper),
+        ],
+        note=note,
+        height=_HEIGHT,
+    )
+
+
+def _curve(tally: Tally, top: float) -> Line:
+    """Keep the ends of each level stretch, so that the size does not follow the number of scores."""
+    fitted = calibration.corp(tally).fitted
+    shown = (tally.scores <= top) & (fitted <= top)
+    scores, fitted = tally.scores[shown], fitted[shown]
+    level = np.floor(np.sqrt(fitted / top) * 1_000)  # finer than a pixel
+    corners = (np.diff(level, prepend=-1) != 0) | (np.diff(level, append=-1) != 0)
+    return Line("CORP curve", scores[corners].tolist(), fitted[corners].tolist())
+
+
+def _scores(tally: Tally, axis: Axis, threshold: float | None) -> Chart:
+    scale = fit(axis, [])
+    x = (np.geomspace if scale.log else np.linspace)(scale.low, scale.high, _BINS + 1).tolist()
+    negatives, positives = (
+        (binning.binned(tally.scores, counts, np.array(x)) / max(counts.sum(), 1)).tolist()
+        for counts in (tally.negatives, tally.positives)
+    )
+    marks: list[Mark] = [
+        Boxes(f"Negatives (n = {tally.n_negative:,})", x[:-1], x[1:], [0.0] * _BINS, negatives, "reference"),
+        Line(f"Positives (n = {tally.n_positive:,})", [x[0], *x], [0.0, *positives, 0.0], steps=True),
+    ]
+    if threshold is not None and scale.low <= threshold <= scale.high:
+        marks.append(Rule("Threshold", "x", threshold))
+    return Chart(
+        "Scores by outcome",
+        "Histograms of the scores of negative and of positive events.",
+        axis,
+        Axis("Share of each outcome", percent=True),
+        marks,
+        note="The less the two overlap, the better the model tells them apart.",
+        height=_HEIGHT,
+    )
+
+
+def _table(title: str, bins: calibration.Bins) -> Table:
+    rows = [
+        (
+            str(place + 1),
+            f"{rate.n:,}",
+            f"{bins.positives[place]:,}",
+            percent(bins.scores[place]),
+            percent(rate.value),
+            f"{percent(rate.lower)} to {percent(rate.upper)}",
+        )
+        for place, rate in enumerate(_rates(bins))
+    ]
+    return Table(title, _HEADS, rows, figures=_HEADS[1:], folded=True)
+
+
+def _rates(bins: calibration.Bins) -> list[Estimate]:
+    return [share(hits, n) for hits, n in zip(bins.positives.tolist(), bins.counts.tolist(), strict=True)]

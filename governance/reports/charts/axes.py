@@ -10,7 +10,7 @@ from typing import Literal
 from governance.windows import Calendar, Length
 
 _LARGEST = 1e300  # beyond it, the distance between two values could overflow
-_TIME_STEPS = ("1h", "3h", "6h", "12h", "1d", "2d", "1w", "2w", "1mo", "3mo", "6mo", "1y", "2y", "5y", "10y", "50y")
+_TIME_STEPS = ("1h", "3h", "6h", "1d", "2d", "1w", "2w", "1mo", "3mo", "6mo", "1y", "2y", "5y", "10y", "50y")
 _TIME_FORMATS = {"h": "{0.day} {0:%b %H:%M}", "d": "{0.day} {0:%b}", "w": "{0.day} {0:%b}", "mo": "{0:%b %Y}"}
 _LONGEST_LABEL = 20
 
@@ -46,7 +46,7 @@ def fit(axis: Axis, values: Iterable[float]) -> Scale:
     if axis.kind == "category":
         names = {float(place): _shortened(name) for place, name in enumerate(axis.categories)}
         return Scale(-0.5, max(len(names), 1) - 0.5, names)
-    usable = [v for v in axis.span or values if abs(v) < _LARGEST and (v > 0 or axis.kind != "log")]
+    usable = [v for v in axis.span or values if abs(v) < _LARGEST and (v > 1 / _LARGEST or axis.kind != "log")]
     low, high = min(usable, default=1.0), max(usable, default=1.0)
     if axis.kind == "time":
         return _time(low, max(high, low + 3_600), axis.zone)

@@ -2,14 +2,12 @@
 
 from dataclasses import dataclass, replace
 
-from governance.checks.catalogue import CHECKS
 from governance.findings import Status
 from governance.reports import binning
 from governance.reports.binning import Bar
 from governance.reports.charts import Axis, Boxes, Chart, Line, Mark, Rule, bars
 from governance.reports.contents import WindowReport
 from governance.reports.section import Section
-from governance.runs import Stage
 from governance.stats.base import Floats
 from governance.summaries.histogram import Histogram
 from governance.summaries.shape import Shape
@@ -43,9 +41,10 @@ def section(report: WindowReport) -> Section | None:
 def _columns(report: WindowReport) -> dict[tuple[Version, str], Status | None]:
     """Return the score and then the columns that moved, worst first, each with its status if it did."""
     score = report.model.columns.score
+    inputs = {score, *report.model.columns.features}
     columns: dict[tuple[Version, str], Status | None] = {(v, score): None for v in report.summaries if score}
     for finding in sorted(report.findings, key=lambda finding: finding.status.rank):
-        if finding.column and finding.status in _MOVED and CHECKS[finding.check].stage is Stage.INPUTS:
+        if finding.status in _MOVED and finding.column and finding.column in inputs:
             key = finding.model_version, finding.column
             columns[key] = columns.get(key) or finding.status
     return columns

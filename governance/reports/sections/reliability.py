@@ -52,7 +52,8 @@ def _axis(tally: Tally, bins: calibration.Bins) -> Axis:
 
 
 def _diagram(tally: Tally, bins: calibration.Bins, axis: Axis, unknown: int) -> Chart:
-    rates, ends = _rates(bins), axis.span or ()
+    rates, scale = _rates(bins), fit(axis, [])
+    ends = [scale.low, scale.high]
     lower, upper = [rate.lower for rate in rates], [rate.upper for rate in rates]
     note = f"{counted(tally.n, 'labelled event')}, {tally.n_positive:,} of them positive."
     if unknown:
@@ -66,7 +67,7 @@ def _diagram(tally: Tally, bins: calibration.Bins, axis: Axis, unknown: int) -> 
         replace(axis, title="Observed rate"),
         [
             Line("Calibrated", ends, ends, "reference"),
-            _curve(tally, ends[-1]),
+            _curve(tally, scale.high),
             Points("Deciles, 95% interval", bins.scores.tolist(), [r.value for r in rates], "ink", lower, upper),
         ],
         note=note,

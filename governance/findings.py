@@ -1,6 +1,6 @@
 """The unit of every result: one metric, its uncertainty, its limit, and a verdict in a sentence."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from enum import StrEnum
 
@@ -58,3 +58,8 @@ def verdict(findings: Iterable[Finding]) -> Status:
     """
     statuses = {f.status for f in findings if f.check != "quality" or f.status is not Status.OK}
     return min(statuses | {Status.INSUFFICIENT_DATA}, key=_RANKS.__getitem__)
+
+
+def exit_status(findings: Collection[Finding]) -> int:
+    """Return 3 for a breach, 1 if a check failed, 4 if nothing could be judged, and 0 otherwise."""
+    return {Status.BREACH: 3, Status.ERROR: 1, Status.INSUFFICIENT_DATA: 4}.get(verdict(findings), 0)

@@ -7,6 +7,8 @@ from dataclasses import dataclass
 from datetime import UTC, date, datetime, time, timedelta, tzinfo
 from itertools import count, pairwise
 
+from governance.errors import InputError
+
 _SECONDS = {"s": 1, "min": 60, "h": 3_600, "d": 86_400, "w": 604_800, "mo": 2_629_800, "y": 31_557_600}
 _MONTHS = {"mo": 1, "y": 12}
 # A Monday and a first of January, so that weeks, quarters and years start where people expect.
@@ -104,3 +106,12 @@ def instant(when: date | datetime, zone: tzinfo) -> datetime:
     """Return a date or a time in UTC. One that names no zone is read in `zone`."""
     moment = when if isinstance(when, datetime) else datetime.combine(when, time())
     return (moment if moment.tzinfo else moment.replace(tzinfo=zone)).astimezone(UTC)
+
+
+def parse_time(text: str, option: str) -> datetime:
+    try:
+        return datetime.fromisoformat(text.strip())
+    except ValueError:
+        raise InputError(
+            f"{option} must be a date or time such as 2026-03-01 or 2026-03-01T06:00, not {text!r}."
+        ) from None

@@ -3,6 +3,8 @@
 import math
 from collections.abc import Sequence
 
+from governance.stats.base import Estimate
+
 # A category value that fewer events share could point to a person, so it is never printed.
 FEWEST_TO_NAME = 10
 
@@ -31,3 +33,12 @@ def listed(names: Sequence[str], most: int = 4) -> str:
     """Join names as "a, b and c", or as "a, b, c, d and 7 more"."""
     shown = [*names[:most], f"{len(names) - most} more"] if len(names) > most else list(names)
     return " and ".join(filter(None, [", ".join(shown[:-1]), *shown[-1:]]))
+
+
+def quoted(value: str) -> str:
+    """Quote a value from the data, short and on one line."""
+    return repr(value if len(value) <= 60 else value[:57] + "...")
+
+
+def interval(estimate: Estimate) -> str:
+    return f"95% interval {number(estimate.lower)} to {number(estimate.upper)}"

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from datetime import timedelta
-from typing import Annotated, Literal, Self
+from typing import Annotated, Any, Literal, Self
 from zoneinfo import ZoneInfo
 
 from pydantic import Field, field_validator, model_validator
@@ -116,3 +116,7 @@ class Monitored(Model):
     @property
     def calendar(self) -> Calendar:
         return Calendar(self.window, self.timezone)
+
+    def settings(self) -> dict[str, Any]:
+        """Return the settings that affect results. Defaults are left out, so that a new one changes nothing."""
+        return self.model_dump(mode="json", exclude={"name", "revisit"}, exclude_defaults=True)

@@ -1,16 +1,17 @@
 """Where events are read from."""
 
 from datetime import date, datetime, tzinfo
+from pathlib import Path
 from typing import Literal, Self
 
-from pydantic import model_validator
+from pydantic import Field, field_serializer, model_validator
 
 from governance.config.base import DatabaseUrl, FilePath, Section
 from governance.windows import Window, instant
 
 
 class SourceSpec(Section):
-    url: DatabaseUrl | None = None
+    url: DatabaseUrl | None = Field(None, exclude=True)  # a secret, and a new password or host changes no result
     table: str | None = None
     query: str | None = None
     path: FilePath | None = None
@@ -18,6 +19,11 @@ class SourceSpec(Section):
     sheet: str | None = None
     decimal: Literal[".", ","] | None = None
     date_format: str | None = None
+
+    @field_serializer("path")
+    def _file_name(self, path: Path | None) -> str | None:
+        """Moving the project's folder changes no result either."""
+        return path.name if path else None
 
     @model_validator(mode="after")
     def _names_one_place(self) -> Self:

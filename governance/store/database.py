@@ -10,22 +10,25 @@ import sqlalchemy as sa
 from governance import databases, resources
 from governance.errors import GovernanceError, InputError
 
+_MIGRATIONS = resources.folder("migrations")
 _WRITE_LOCK = 0x676F7665726E  # any number that other programs on the server are unlikely to lock
 
 
 class Store:
-    def __init__(self, url: str, *, create: bool = True) -> None:
+    def __init__(self, url: str, *, create: bool = True, migrate: bool = True) -> None:
         """Open a store, bringing a new or older one up to this release's schema."""
         self._url = url
         self.name = databases.safe_name(url)
         self._engine = databases.engine(url, pool_pre_ping=True)
         if self._engine.name not in ("sqlite", "postgresql"):
             raise InputError(f"store.url must be a SQLite or PostgreSQL URL, not {self._engine.name}.")
+        new = self._engine.name == "sqlite" and not Path(self._engine.url.database or "").exists()
+        if new and not create:
+            raise InputError(f"There is no store at {self.name} yet. `governance run` makes it.")
         if self._engine.name == "sqlite":
-            if not create and not Path(self._engine.url.database or "").exists():
-                raise InputError(f"There is no store at {self.name} yet. `governance run` makes it.")
             sa.event.listen(self._engine, "connect", _tune_sqlite)
-        self._migrate()
+        if (new or self._is_behind()) and migrate:
+            self._migrate()
 
     def __enter__(self) -> Self:
         return self
@@ -54,9 +57,8 @@ class Store:
             cause = databases.describe(error, self._url)
             raise GovernanceError(f"The store at {self.name} failed, and keeps what it had: {cause}") from None
 
-    def _migrate(self) -> None:
-        folder = resources.folder("migrations")
-        known = sorted(path.name.partition("_")[0] for path in folder.glob("versions/*.py"))
+    def _is_behind(self) -> bool:
+        known = sorted(path.name.partition("_")[0] for path in _MIGRATIONS.glob("versions/*.py"))
         with self.reading() as connection:
             current = _revision(connection)
         if current is not None and current not in known:
@@ -64,13 +66,15 @@ class Store:
                 f"The store at {self.name} was written by a newer release (schema {current}; this one knows up to "
                 f"{known[-1]}). Upgrade model-governance to open it."
             )
-        if current != known[-1]:
-            from alembic import command, config  # slow to import, and seldom needed
+        return current != known[-1]
 
-            with self.writing() as connection:
-                settings = config.Config(attributes={"connection": connection})
-                settings.set_main_option("script_location", str(folder).replace("%", "%%"))
-                command.upgrade(settings, "head")
+    def _migrate(self) -> None:
+        from alembic import command, config  # slow to import, and seldom needed
+
+        with self.writing() as connection:
+            settings = config.Config(attributes={"connection": connection})
+            settings.set_main_option("script_location", str(_MIGRATIONS).replace("%", "%%"))
+            command.upgrade(settings, "head")
 
 
 def _revision(connection: sa.Connection) -> str | None:

@@ -1,5 +1,6 @@
 """A numeric column, counted on a grid that is frozen on the reference."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -76,8 +77,11 @@ class Grid:
         return means
 
     def quantile(self, histogram: Histogram, share: float) -> float:
-        cell = np.searchsorted(np.cumsum(histogram.counts), max(share * histogram.n, 0.5))
-        return float(self.means(histogram)[cell])
+        return self.quantiles(histogram, [share])[0]
+
+    def quantiles(self, histogram: Histogram, shares: Sequence[float]) -> list[float]:
+        cells = np.searchsorted(np.cumsum(histogram.counts), [max(share * histogram.n, 0.5) for share in shares])
+        return [float(value) for value in self.means(histogram)[cells]]
 
     def by_decile(self, histogram: Histogram) -> Counts:
         """Count in the reference's deciles, closed on the right, then the missing and the invalid."""

@@ -18,6 +18,9 @@ class Inputs:
     categorical: dict[str, Levels]
     above_threshold: int  # events scored at or above it
 
+    def column(self, name: str) -> Histogram | Levels | None:
+        return self.numeric.get(name) or self.categorical.get(name)
+
 
 @dataclass(frozen=True)
 class Grids:

@@ -5,7 +5,9 @@ from functools import cached_property
 from typing import NamedTuple
 
 from governance.stats.movement import Movement
+from governance.summaries.histogram import Histogram
 from governance.summaries.inputs import Grids
+from governance.summaries.levels import Levels
 from governance.summaries.shape import Shape
 from governance.summaries.summary import Summary, Version
 from governance.windows import Window
@@ -35,6 +37,9 @@ class Profile:
     def rows(self) -> int:
         return self.summary.inputs.rows if self.summary.inputs else 0
 
+    def column(self, name: str) -> Histogram | Levels | None:
+        return self.summary.inputs.column(name) if self.summary.inputs else None
+
     @cached_property
     def shapes(self) -> dict[str, Shape]:
         """The numeric columns that have values."""
@@ -55,6 +60,9 @@ class Reference:
         """Return a version's own profile. One that has none borrows the largest, which is good for its features."""
         own = [profile for profile in self.profiles if profile.version == version]
         return own[-1] if own else max(self.profiles, key=lambda profile: profile.rows)
+
+    def grids(self, version: Version) -> Grids:
+        return self.profile(version).grids
 
     def movement(self, key: Key) -> Movement | None:
         return self.movements.get(key) or self.movements.get(key._replace(version=self.profile(key.version).version))

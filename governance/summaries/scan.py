@@ -47,7 +47,7 @@ class Cohort:
 
 
 def scan(read: Read, model: Model, edges: Sequence[datetime], grids: GridsOf | None) -> list[Cohort]:
-    """Return the cohorts before the first edge, between each pair, and after the last.
+    """Return the cohorts before the first edge, between each pair, and from the last on.
 
     Without `grids` only the narrow columns are kept. Events are read a second time only if ids repeat, since
     which row of an id to keep is not known until all have been seen.

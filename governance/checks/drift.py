@@ -1,0 +1,199 @@
+"""Do the features and the score look as they did in the reference?"""
+
+import math
+from dataclasses import replace
+
+import numpy as np
+
+from governance.checks import distances
+from governance.checks.check import Check, Evidence, Measured, Metric, Probe, estimated, isolated
+from governance.checks.shares import Part, compared, described, least_change
+from governance.findings import Status
+from governance.runs import Stage
+from governance.stats.base import Counts, Estimate
+from governance.stats.movement import Signal
+from governance.summaries.histogram import Histogram
+from governance.summaries.inputs import Inputs
+from governance.summaries.levels import Levels, Vocabulary
+from governance.summaries.shape import LANDMARKS, Shape
+from governance.words import FEWEST_TO_NAME, number, quoted
+
+_NEGLIGIBLE = 0.02  # of a standard deviation: the average move below which no change of shape matters
+_MOST_POINT_MASSES = 5
+_MOST_LEVELS = 20
+
+
+def measure(evidence: Evidence) -> Measured:
+    inputs, columns = evidence.summary.inputs, evidence.model.columns
+    if inputs is None:
+        return
+    for name in filter(None, (columns.score, *columns.features)):
+        yield from isolated(_column(name, inputs, evidence), "drift", "psi", name)
+    if evidence.model.threshold is not None and columns.score:
+        yield from _above_threshold(columns.score, inputs, evidence)
+
+
+def _column(name: str, inputs: Inputs, evidence: Evidence) -> Measured:
+    profile = evidence.own_profile if name == evidence.model.columns.score else evidence.profile
+    now, before = inputs.column(name), profile.column(name) if profile else None
+    if profile is None or now is None or before is None or not (now.n and before.n):
+        numeric = name not in evidence.model.columns.categorical
+        yield from distances.unavailable(name, *_obstacle(name, inputs, evidence), numeric=numeric)
+    elif isinstance(now, Histogram):
+        shape = profile.shapes[name]
+        moved = shape.wasserstein(now)
+        for probe in _numeric(name, now, shape):
+            yield replace(probe, negligible=True) if moved < _NEGLIGIBLE * shape.scale else probe
+        yield from distances.of_numbers(name, now, shape, moved)
+    elif isinstance(before, Levels):
+        yield from _categorical(name, now, before, profile.grids.categorical[name])
+        yield from distances.of_levels(name, now, before)
+
+
+def _obstacle(name: str, inputs: Inputs, evidence: Evidence) -> tuple[Status, str]:
+    now = inputs.column(name)
+    if now is None:
+        return Status.ERROR, f"The source no longer has the column {name}."
+    if evidence.profile is None:
+        return Status.NOT_APPLICABLE, "There is no reference to compare with."
+    if name == evidence.model.columns.score and evidence.own_profile is None:
+        return (
+            Status.INSUFFICIENT_DATA,
+            "This model version has no reference for its scores. Give it one under versions.",
+        )
+    return Status.INSUFFICIENT_DATA, f"{name} has no valid values in {'the reference' if now.n else 'this window'}."
+
+
+def _numeric(name: str, now: Histogram, shape: Shape) -> list[Probe]:
+    counts = shape.settled(now)
+    low, median, high = (number(value) for value in shape.grid.quantiles(now, LANDMARKS))
+    was_low, was_median, was_high = (number(value) for value in shape.landmarks)
+
+    def moment(metric: str, values: np.ndarray, usual: tuple[float, float], least: float, reason: str) -> Probe:
+        mean, variance = usual
+        change, error = float(counts @ values) / now.n - mean, 1.96 * math.sqrt(variance / now.n)
+        told = reason if now.n >= FEWEST_TO_NAME else f"{name} has {now.n} of the {FEWEST_TO_NAME} values needed."
+        finding = estimated("drift", metric, Estimate(change, change - error, change + error, now.n), told, name)
+        return Probe(finding, Signal(change, 0.0, now.n, variance, shape.histogram.n), least)
+
+    located = f"The median of {name} is {median}, against {was_median} in the reference."
+    spread = f"The middle 80% of {name} runs from {low} to {high}, against {was_low} to {was_high} in the reference."
+    return [
+        moment("location", shape.normal_scores, shape.location, 0.15, located),
+        moment("spread", np.abs(shape.normal_scores), shape.spread, 0.12, spread),
+        *(_tail(name, counts, shape, *tail) for tail in zip(shape.tails, ("below", "above"), strict=True)),
+        *(_point_mass(name, counts, shape, cell) for cell in shape.point_masses[:_MOST_POINT_MASSES].tolist()),
+        _heap(name, now, counts, shape),
+    ]
+
+
+def _tail(name: str, counts: Counts, shape: Shape, cells: slice, side: str) -> Probe:
+    now, then = Part(counts[cells].sum(), counts.sum()), Part(shape.histogram.counts[cells].sum(), shape.histogram.n)
+    percentile = "1st" if side == "below" else "99th"
+    finding = described("drift", "tail_share", name, now, then, f"have {name} {side} its usual {percentile} percentile")
+    return Probe(finding, compared(now, then), least=0.025, sides=(1,), part=side)
+
+
+def _point_mass(name: str, counts: Counts, shape: Shape, cell: int) -> Probe:
+    now, then = Part(counts[cell], counts.sum()), Part(shape.histogram.counts[cell], shape.histogram.n)
+    value = float(shape.grid.knots[cell // 2])
+    return _share_change("point_mass", name, now, then, f"have {name} equal to {number(value, 6)}", str(cell), 0.05)
+
+
+def _heap(name: str, now: Histogram, counts: Counts, shape: Shape) -> Probe:
+    """Look for a value that has become common, as a stuck default does."""
+    usual, candidates = shape.shares.copy(), counts.copy()
+    usual[shape.point_masses] = candidates[shape.point_masses] = 0
+    cell = 1 + int(np.argmax(candidates[1:-1]))
+    part, size = Part(candidates[cell], now.n), shape.histogram.n
+    named = part.hits >= FEWEST_TO_NAME
+    what = f"have {name} at or near {number(shape.grid.means(now)[cell])}" if named else f"share any one rare {name}"
+    finding = described("drift", "point_mass", name, part, None, what)
+    # The widest gap between n draws holds about log(n) / n of their distribution, though they left it empty.
+    fullest = min(max(float(usual.max()), (math.log(size) + 3) / size), 0.5)
+    signal = Signal(part.share, fullest, now.n, share=True)
+    return Probe(finding, signal, 0.05, sides=(1,), part="new", anchored=True, tries=math.ceil(1 / fullest), spans=(1,))
+
+
+def _categorical(name: str, now: Levels, before: Levels, vocabulary: Vocabulary) -> Measured:
+    places = list(vocabulary.names)[:_MOST_LEVELS]
+    for place in places:
+        current, then = Part(now.counts[place], now.n), Part(before.counts[place], before.n)
+        what = f"have {name} equal to {quoted(vocabulary.names[place])}"
+        yield _share_change("level_share", name, current, then, what, str(place), 0.03)
+    if len(places) < before.counts.size:
+        current, then = (Part(levels.n - levels.counts[places].sum(), levels.n) for levels in (now, before))
+        yield _share_change("level_share", name, current, then, f"have a rare or new level of {name}", "rare", 0.05)
+
+
+def _share_change(metric: str, name: str, now: Part, then: Part, what: str, part: str, floor: float) -> Probe:
+    """The finding's value is the change, which stays comparable when the worst part differs between windows."""
+    found, was = described("drift", metric, name, now, then, what), then.share
+    change = replace(found, value=now.share - was, lower=(found.lower or 0) - was, upper=(found.upper or 0) - was)
+    return Probe(change, compared(now, then), least_change(then, floor, 0.07), part=part, shown=lambda x: x - was)
+
+
+def _above_threshold(score: str, inputs: Inputs, evidence: Evidence) -> Measured:
+    scores, profile = inputs.column(score), evidence.own_profile
+    if scores is None or not scores.n:
+        return
+    before, was = (profile.column(score), profile.summary.inputs) if profile else (None, None)
+    now = Part(inputs.above_threshold, scores.n)
+    then = Part(was.above_threshold, before.n) if was and before and before.n else None
+    finding = described("drift", "above_threshold_share", score, now, then, "score at or above the decision threshold")
+    yield Probe(finding, compared(now, then), least_change(then, 0.001, 0.07)) if then else finding
+
+
+CHECK = Check(
+    name="drift",
+    question="Do the features and the score look as they did in the reference?",
+    advice="Find out whether the population or the feed changed. If the change is real and intended, check that the "
+    "model is still calibrated, then adopt a new reference.",
+    weight=0.3,
+    measures={Stage.INPUTS: measure},
+    metrics=(
+        Metric(
+            "location",
+            "Shift",
+            "How far values moved up or down, in standard deviations: the change in their mean normal score, "
+            "ranked against the reference.",
+            "either",
+            "0.15",
+        ),
+        Metric(
+            "spread",
+            "Spread",
+            "Whether values became more or less extreme: the change in their mean absolute normal score.",
+            "either",
+            "0.12, or about 15% of the standard deviation",
+        ),
+        Metric(
+            "tail_share",
+            "Tails",
+            "Share of values below the reference's 1st percentile or above its 99th, whichever grew more.",
+            "higher",
+            "2.5 points",
+            "share",
+        ),
+        Metric(
+            "point_mass",
+            "Repeated value",
+            "The greatest change in the share of events at one value, such as zero or a stuck default.",
+            "either",
+            "5 to 7 points",
+            "share",
+        ),
+        Metric(
+            "level_share", "Level mix", "The greatest change in one level's share.", "either", "3 to 7 points", "share"
+        ),
+        Metric(
+            "above_threshold_share",
+            "Above the threshold",
+            "Share of events that score at or above the decision threshold.",
+            "either",
+            "40% of a small share, and at most 7 points",
+            "share",
+        ),
+        *distances.METRICS,
+    ),
+)

@@ -1,0 +1,99 @@
+"""The one rule that every signal is judged by: beyond ordinary movement, and large enough to matter."""
+
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+
+from governance.checks.check import Probe
+from governance.findings import Finding, Status
+from governance.stats.movement import Movement, Signal, pooled, reach
+
+LONGEST_SPAN = 90  # windows that a signal is pooled over, at most, to have enough events
+
+
+@dataclass(frozen=True)
+class Verdict:
+    finding: Finding
+    strain: float  # the deviation as a multiple of its limit
+
+
+@dataclass(frozen=True, slots=True)
+class _Span:
+    windows: int
+    signal: Signal
+    enough: bool
+
+    @property
+    def side(self) -> int:
+        return 1 if self.signal.deviation >= 0 else -1
+
+
+def judge(probe: Probe, history: Sequence[Signal | None], learned: Movement | None, alpha: float) -> Verdict:
+    """Judge a probe, given its signal in the windows before it, latest first. A false breach has chance `alpha`."""
+    movement = learned or Movement.assumed(probe.least)
+    alpha /= len(probe.sides) * probe.tries * (len(probe.spans) if history else 1)
+    spans = list(_spans(probe, history))
+    recent = next((span for span in spans if span.enough), spans[0])
+
+    def noise(span: _Span, side: int) -> float:
+        return reach(span.signal, movement.over(span.windows), alpha, side)
+
+    status, deciding = Status.OK if recent.enough else Status.INSUFFICIENT_DATA, recent
+    for span in spans:
+        size = abs(span.signal.deviation)
+        testable = (span.enough or span.signal.share) and not probe.negligible and not _recovered(span, recent)
+        if testable and size >= probe.least / 2 and size > noise(span, span.side):
+            found = Status.BREACH if size >= probe.least and span.side in probe.sides else Status.WARN
+            if found.rank < status.rank and (span.side in probe.sides or probe.warns_both_ways):
+                status, deciding = found, span
+
+    side = deciding.side if deciding.side in probe.sides else probe.sides[0]
+    allowed = max(noise(spans[0], side), probe.least)
+    limit = probe.signal.expected + side * allowed
+    finding = replace(
+        probe.finding,
+        status=min(status, probe.finding.status, key=lambda status: status.rank),
+        limit=probe.shown(min(max(limit, 0), 1) if probe.signal.share else limit),
+        reason=" ".join([probe.finding.reason, *_remarks(probe, status, deciding, learned)]),
+    )
+    return Verdict(finding, side * probe.signal.deviation / allowed)
+
+
+def _spans(probe: Probe, history: Sequence[Signal | None]) -> Iterator[_Span]:
+    """Yield the probe's spans, and then the shortest longer one with enough events if they all lack them."""
+    signals, n = [probe.signal], probe.signal.n
+    yield _Span(1, probe.signal, n >= probe.enough)
+    longest, had_enough, fresh = max(probe.spans), n >= probe.enough, False
+    for windows, signal in enumerate(history if longest > 1 else (), start=2):
+        if windows > longest and had_enough:
+            return
+        if signal is not None:
+            signals.insert(0, signal)
+            n, fresh = n + signal.n, True
+        if fresh and (windows in probe.spans or (n >= probe.enough and not had_enough)):
+            had_enough, fresh = n >= probe.enough, False
+            yield _Span(windows, pooled(signals), had_enough)
+
+
+def _recovered(span: _Span, recent: _Span) -> bool:
+    """Whether the latest events are clearly back to normal, so that one bad window does not breach for a week."""
+    if span.windows <= recent.windows:
+        return False
+    fall = span.side * (span.signal.deviation - recent.signal.deviation)
+    error = math.sqrt(recent.signal.unit_variance / recent.signal.n)
+    return fall > max(abs(span.signal.deviation) / 2, 2 * error)
+
+
+def _remarks(probe: Probe, status: Status, span: _Span, learned: Movement | None) -> Iterator[str]:
+    if status is Status.INSUFFICIENT_DATA:
+        yield "There are too few events to judge this."
+        return
+    if span.windows > 1:
+        yield f"It is judged over the last {span.windows} windows together."
+    if status is Status.WARN:
+        yield "That is more than ordinary movement, but no cause to act."
+    elif status is Status.BREACH and learned is None:
+        yield "Ordinary movement is not known, so this rests on the size of the change."
+    elif status is Status.BREACH and learned is not None and probe.anchored and probe.moves_like is None:
+        old = span.side * learned.offset >= max(probe.least, abs(span.signal.deviation)) / 2
+        yield "The reference period shows the same, so it is not new." if old else "This is new since the reference."

@@ -1,0 +1,93 @@
+"""Does the model still tell positives from negatives?"""
+
+import math
+
+import numpy as np
+
+from governance.checks.check import Check, Evidence, Measured, Metric, Probe, estimated
+from governance.findings import Finding, Status
+from governance.runs import Stage
+from governance.stats import ranking
+from governance.stats.base import Estimate
+from governance.stats.movement import Signal
+from governance.stats.tally import Tally
+from governance.summaries.outcomes import as_probability
+from governance.words import interval, number, percent
+
+_ENOUGH = 20  # about this many of the rarer outcome, below which AUC is far from normal
+
+
+def measure(evidence: Evidence) -> Measured:
+    outcomes, model = evidence.summary.outcomes, evidence.model
+    if outcomes is None or not outcomes.tally.n:
+        yield Finding("performance", "auc", None, "No event has both a score and an outcome.", Status.INSUFFICIENT_DATA)
+        return
+    tally = outcomes.tally
+    before = evidence.own_profile.summary.outcomes if evidence.own_profile else None
+    yield _auc(tally, before.tally if before else None)
+    chance = f"Random scores would give {number(tally.n_positive / tally.n)}."
+    yield _described("average_precision", ranking.average_precision(tally), chance, "It takes both outcomes.")
+    if model.threshold is None:
+        for metric in ("precision", "recall"):
+            yield Finding("performance", metric, None, "No threshold is set.", Status.NOT_APPLICABLE)
+        return
+    threshold = float(as_probability(np.array(model.threshold), model))
+    precision, recall = ranking.precision(tally, threshold), ranking.recall(tally, threshold)
+    reason = f"Of the events at or above the threshold, {percent(precision.value)} were positive."
+    yield _described("precision", precision, reason, "No event reached the threshold.")
+    reason = f"Of the positives, {percent(recall.value)} were at or above the threshold."
+    yield _described("recall", recall, reason, "No event was positive.")
+
+
+def _auc(tally: Tally, before: Tally | None) -> Finding | Probe:
+    auc = ranking.auc(tally)
+    if not math.isfinite(auc.value):
+        outcome = "positive" if tally.n_positive else "negative"
+        return _described("auc", auc, "", f"AUC is undefined: every outcome is {outcome}.")
+    reason = f"AUC is {number(auc.value)} ({interval(auc)})"
+    if tally.scores.size == 1:
+        reason = "Every event has the same score, so AUC is 0.5"
+    if before is None or _size(before) < _ENOUGH:
+        return estimated("performance", "auc", auc, f"{reason}.")
+    was = ranking.auc(before).value
+    variance = ranking.auc_variance(min(was, 0.99), tally.n_positive, tally.n_negative) * _size(tally)
+    finding = estimated("performance", "auc", auc, f"{reason}, against {number(was)} in the reference.")
+    signal = Signal(auc.value, was, _size(tally), variance, _size(before))
+    # A raw score may run either way, and it is a move toward one half that loses information.
+    return Probe(finding, signal, least=0.03, sides=(-1 if was >= 0.5 else 1,), enough=_ENOUGH)
+
+
+def _size(tally: Tally) -> float:
+    """The sample size that AUC's precision follows: near the count of the rarer outcome."""
+    return tally.n_positive * tally.n_negative / max(tally.n, 1)
+
+
+def _described(metric: str, estimate: Estimate, reason: str, otherwise: str) -> Finding:
+    return estimated("performance", metric, estimate, reason if math.isfinite(estimate.value) else otherwise)
+
+
+CHECK = Check(
+    name="performance",
+    question="Does the model still tell the outcomes apart?",
+    advice="Look for a broken or drifting feature first. If the inputs are sound, the world has changed: retrain.",
+    weight=0.05,
+    measures={Stage.OUTCOMES: measure},
+    metrics=(
+        Metric(
+            "auc",
+            "AUC",
+            "The chance that a positive outscores a negative, with DeLong's interval.",
+            "lower",
+            "0.03 below the reference",
+        ),
+        Metric("average_precision", "Average precision", "The precision at each positive's score, averaged.", "lower"),
+        Metric(
+            "precision",
+            "Precision",
+            "Share of events at or above the threshold that were positive.",
+            "lower",
+            unit="share",
+        ),
+        Metric("recall", "Recall", "Share of positives that scored at or above the threshold.", "lower", unit="share"),
+    ),
+)

@@ -1,0 +1,33 @@
+"""The command line. Commands import what they need when they run, so that `--help` is quick."""
+
+import typer
+
+from governance import __version__
+from governance.cli import check, demo, report, results, run, setup
+from governance.cli.common import Commands
+
+app = typer.Typer(
+    cls=Commands,
+    help="Watch models in production: drift, calibration, explanations, audit reports and alerts.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,  # they would print local variables, passwords among them
+    rich_markup_mode=None,
+)
+for module in (demo, check, setup, run, results, report):
+    app.add_typer(module.app)
+
+
+def _version(wanted: bool) -> None:
+    if wanted:
+        typer.echo(__version__)
+        raise typer.Exit
+
+
+@app.callback()
+def _options(_: bool = typer.Option(False, "--version", callback=_version, help="Print the version.")) -> None:
+    pass
+
+
+def main() -> None:
+    app(prog_name="governance")

@@ -1,0 +1,59 @@
+"""`governance check`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from governance.cli.common import AsJson, DecimalMark, Name, Positive, Sheet, Verbose, print_json, print_verdict, say
+
+app = typer.Typer()
+
+
+@app.command()
+def check(
+    file: Annotated[Path, typer.Argument(help="A CSV, Parquet, JSON Lines or xlsx file of events.")],
+    reference: Annotated[Path | None, typer.Option(help="A file of events to compare with.")] = None,
+    score: Annotated[Name, typer.Option(help="The column of scores.")] = None,
+    label: Annotated[Name, typer.Option(help="The column of outcomes.")] = None,
+    id: Annotated[Name, typer.Option(help="The column of ids, so that no event counts twice.")] = None,
+    task: Annotated[str, typer.Option(help="What the model predicts: binary.")] = "binary",
+    positive: Positive = None,
+    negative: Annotated[Name, typer.Option(help="The other label, if the column holds more than two.")] = None,
+    score_kind: Annotated[str, typer.Option(help="probability, percent, logit or raw.")] = "probability",
+    threshold: Annotated[float | None, typer.Option(help="The score at which the decision changes.")] = None,
+    sheet: Sheet = None,
+    decimal: DecimalMark = None,
+    html: Annotated[Path | None, typer.Option(help="Write the report here.")] = None,
+    as_json: AsJson = False,
+    _: Verbose = False,
+) -> None:
+    """Check one file, with no configuration and no store. Columns given no role are features."""
+    from governance import api, export
+    from governance.config import SourceSpec, parse
+    from governance.findings import exit_status
+
+    def spec(path: Path) -> SourceSpec:
+        return parse(SourceSpec, {"path": path, "sheet": sheet, "decimal": decimal}, origin="")
+
+    checked = api.check(
+        spec(file),
+        spec(reference) if reference else None,
+        score=score,
+        label=label,
+        id=id,
+        task=task,
+        positive=positive,
+        negative=negative,
+        score_kind=score_kind,
+        threshold=threshold,
+    )
+    findings = checked.report.findings
+    if html:
+        checked.save_html(html)
+    if as_json:
+        print_json([export.record(finding, checked.report.model.name) for finding in findings])
+    else:
+        print_verdict(str(file), findings)
+        say(f"  Report: {html}" if html else "  Add --html PATH for the full report.")
+    raise typer.Exit(exit_status(findings))

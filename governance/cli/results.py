@@ -1,0 +1,64 @@
+"""`governance results`."""
+
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from governance.cli.common import DEFAULT_CONFIG, AsJson, ConfigPath, ModelName, WindowDate, print_json, say
+from governance.errors import InputError, suggest
+
+if TYPE_CHECKING:
+    from datetime import tzinfo
+
+    from governance.findings import Finding
+    from governance.runs import Run
+
+app = typer.Typer()
+
+
+@app.command()
+def results(
+    model: ModelName,
+    check: Annotated[str | None, typer.Option(help="Only this check's findings.")] = None,
+    window: WindowDate = None,
+    config: ConfigPath = DEFAULT_CONFIG,
+    as_json: AsJson = False,
+) -> None:
+    """Print stored findings, in their current revisions: every window's with --json, else the latest's."""
+    from governance import export
+    from governance.checks.catalogue import CHECKS
+    from governance.config import load
+    from governance.store import Store, findings, runs
+    from governance.windows import instant, parse_time
+
+    loaded = load(config)
+    zone = loaded.model(model).timezone
+    if check is not None and check not in CHECKS:
+        raise InputError(f"There is no check {check!r}. {suggest(check, CHECKS)}")
+    moment = instant(parse_time(window, "--window"), zone) if window else None
+    with Store(loaded.store.url.get_secret_value(), create=False) as store, store.reading() as connection:
+        chosen = runs.current(connection, model) if as_json and not window else runs.holding(connection, model, moment)
+        found = findings.of_runs(connection, chosen, checks=[check] if check else None)
+    if as_json:
+        print_json([export.record(finding, model, run) for run, finding in found])
+    elif found:
+        _print_table(found, zone)
+    else:
+        say(f"No findings are stored for {model}" + (f" at {window}." if window else "."))
+
+
+def _print_table(found: "list[tuple[Run, Finding]]", zone: "tzinfo") -> None:
+    from governance.words import number
+
+    window = found[0][0].window
+    say(
+        f"Window from {window.start.astimezone(zone):%Y-%m-%d %H:%M} to {window.end.astimezone(zone):%Y-%m-%d %H:%M %Z}"
+    )
+    rows = [("status", "check", "metric", "of", "value", "limit", "reason")]
+    for _, f in sorted(found, key=lambda pair: pair[1].status.rank):
+        subject = " ".join(filter(None, [f.model_version, f.column, f.segment, f.class_label]))
+        value, limit = ("" if x is None else number(x) for x in (f.value, f.limit))
+        rows.append((f.status, f.check, f.metric, subject, value, limit, f.reason))
+    widths = [max(len(cell) for cell in column) for column in zip(*rows, strict=True)]
+    for row in rows:
+        say("  ".join(cell.ljust(width) for cell, width in zip(row, widths, strict=True)).rstrip())

@@ -1,0 +1,98 @@
+"""`governance init` and `governance validate`."""
+
+from typing import Annotated
+
+import typer
+
+from governance.cli.common import (
+    DEFAULT_CONFIG,
+    AsJson,
+    ConfigPath,
+    DateFormat,
+    DecimalMark,
+    Name,
+    Positive,
+    Sheet,
+    Verbose,
+    complain,
+    print_json,
+    say,
+)
+from governance.errors import GovernanceError, InputError
+
+app = typer.Typer()
+
+
+@app.command()
+def init(
+    source: Annotated[str, typer.Argument(help="A database URL or a file of scored events.")],
+    table: Annotated[Name, typer.Option(help="The table or view that holds the events.")] = None,
+    query: Annotated[Name, typer.Option(help="A query that returns them.")] = None,
+    name: Annotated[Name, typer.Option(help="What to call the model.")] = None,
+    score: Annotated[Name, typer.Option(help="The column of scores, if it cannot be told.")] = None,
+    label: Annotated[Name, typer.Option(help="The column of outcomes, likewise.")] = None,
+    time: Annotated[Name, typer.Option(help="The column of event times, likewise.")] = None,
+    positive: Positive = None,
+    sheet: Sheet = None,
+    decimal: DecimalMark = None,
+    date_format: DateFormat = None,
+    config: ConfigPath = DEFAULT_CONFIG,
+    as_json: AsJson = False,
+) -> None:
+    """Inspect a source and write a commented configuration."""
+    from governance import starter
+    from governance.reports import files
+
+    if config.exists():
+        raise InputError(f"{config} already exists. Move it, or name another file with --config.")
+    folder = config.resolve().parent
+    proposal = starter.propose(
+        source,
+        table=table,
+        query=query,
+        folder=folder,
+        name=name,
+        score=score,
+        label=label,
+        time=time,
+        positive=positive,
+        sheet=sheet,
+        decimal=decimal,
+        date_format=date_format,
+    )
+    files.write(config, proposal.text)
+    if as_json:
+        print_json({"config": str(config), "model": proposal.name, "notes": proposal.notes})
+        return
+    say(f"Wrote {config} for model {proposal.name}.")
+    for note in proposal.notes:
+        say(f"  - {note}")
+    say("Read it over, then: governance run" + ("" if config == DEFAULT_CONFIG else f" --config {config}"))
+
+
+@app.command()
+def validate(config: ConfigPath = DEFAULT_CONFIG, as_json: AsJson = False, _: Verbose = False) -> None:
+    """Check the configuration, its connections and its columns, and say when each model is next due."""
+    from datetime import UTC, datetime
+
+    from governance.config import load
+    from governance.export import iso
+    from governance.pipeline import preflight
+
+    loaded, records, status = load(config), [], 0
+    preflight.validate_store(loaded)
+    for model in loaded.models.values():
+        try:
+            source, due = preflight.validate(model), model.calendar.holding(datetime.now(UTC)).end
+        except GovernanceError as error:
+            complain(f"{model.name}: {error}")
+            records.append({"model": model.name, "next_run": None, "error": str(error)})
+            status = max(status, error.exit_status)
+            continue
+        records.append({"model": model.name, "next_run": iso(due), "error": None})
+        if not as_json:
+            when = f"{due.astimezone(model.timezone):%Y-%m-%d %H:%M %Z}"
+            say(f"{model.name}: {source} has every column. The next window closes at {when}.")
+    if as_json:
+        print_json(records)
+    raise typer.Exit(status)

@@ -1,0 +1,33 @@
+"""Finding what is wrong with a model's set-up before anything is written."""
+
+from governance import sources
+from governance.config import Config, Monitored
+from governance.errors import GovernanceError, InputError
+from governance.pipeline.feed import Feed
+from governance.pipeline.references import reference_feed
+from governance.store import Store
+
+
+def preflight(model: Monitored) -> GovernanceError | None:
+    """Return what stops a model from running at all. A feature that has gone missing does not: it is a finding."""
+    try:
+        Feed(sources.open_source(model.source), model).require(model.columns.time, model.columns.score)
+    except GovernanceError as error:
+        return error
+    return None
+
+
+def validate(model: Monitored) -> str:
+    """Open every source of a model and read its first events. Return the name of its own."""
+    feed = Feed(sources.open_source(model.source), model)
+    feed.require(*model.layout().kinds)
+    for spec in (model.reference, *(version.reference for version in model.versions.values())):
+        if next(reference_feed(spec, feed).batches(), None) is None and spec.source:
+            raise InputError(f"The reference of model {model.name!r} has no events.")
+    return feed.source.name
+
+
+def validate_store(config: Config) -> None:
+    """Make sure that this release can use the store, without making or changing it."""
+    with Store(config.store.url.get_secret_value(), migrate=False):
+        pass

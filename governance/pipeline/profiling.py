@@ -1,0 +1,62 @@
+"""Profiling a reference: its grids, its totals, and how its windows moved."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from itertools import pairwise
+
+from governance.checks.evaluate import Setting, learn
+from governance.errors import InputError
+from governance.pipeline.feed import Feed
+from governance.runs import Summaries
+from governance.summaries.algebra import add, compact, pack, unpack
+from governance.summaries.reference import Profile, Reference
+from governance.summaries.scan import Cohort
+from governance.summaries.survey import Survey, survey
+from governance.windows import Calendar, Window
+
+_MOST_WINDOWS = 1_500  # to learn movement from; older ones still count in the totals
+
+
+def profile(feed: Feed, period: Window | None = None, calendar: Calendar | None = None) -> Reference:
+    """Profile a source, or a period of it. With a calendar and event times, learn its ordinary movement too."""
+    found = survey(feed.batches(period), feed.model)
+    if not found.grids:
+        when = f" from {period.start:%Y-%m-%d %H:%M} to {period.end:%Y-%m-%d %H:%M} UTC" if period else ""
+        raise InputError(f"The reference is empty: {feed.source.name} has no events{when}. Choose one that has some.")
+    totals: Summaries = {}
+    kept: list[tuple[Window, bytes]] = []  # packed, since a long reference has many
+    sizes = []
+    for window, cohort in _cohorts(feed, found, period, calendar):
+        summaries = compact(add(cohort.input_summaries(), cohort.outcome_summaries(feed.model)))
+        totals = add(totals, summaries)
+        if window is not None:
+            kept.append((window, pack(summaries)))
+            sizes.append(sum(events.num_rows for events in cohort.events.values()))
+    profiles = tuple(Profile(version, found.grids[version], compact(totals[version])) for version in found.grids)
+    usual = sum(sizes) / len(sizes) if any(sizes) else None
+    reference = Reference(feed.source.name, period, profiles, len(kept), usual)
+    if calendar is None:
+        return reference
+    windows = (
+        (unpack(packed, Summaries), Setting(feed.model, reference, seasons=calendar.seasons(window)))
+        for window, packed in kept
+    )
+    return replace(reference, movements=learn(windows))
+
+
+def _cohorts(
+    feed: Feed, found: Survey, period: Window | None, calendar: Calendar | None
+) -> Iterator[tuple[Window | None, Cohort]]:
+    """Yield the reference in pieces: each whole window by its name, and what is left over with None."""
+    grids = found.grids.__getitem__
+    if calendar is None or found.first is None or found.last is None or (period is None and feed.unplaceable):
+        yield None, feed.whole(grids, period)
+        return
+    # A window before the first event or after the last is not a quiet one: the model was not running.
+    span = Window(calendar.holding(found.first).start, calendar.holding(found.last).end)
+    if period is not None:
+        span = Window(max(span.start, period.start), min(span.end, period.end))
+    whole = set(list(calendar.within(span.start, span.end))[-_MOST_WINDOWS:])
+    edges = sorted({span.start, span.end, *(edge for window in whole for edge in (window.start, window.end))})
+    for piece, cohort in feed.cohorts([Window(*pair) for pair in pairwise(edges)], grids):
+        yield piece if piece in whole else None, cohort

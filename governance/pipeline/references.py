@@ -1,0 +1,98 @@
+"""Which reference a model is judged against, profiled once and then taken from the store."""
+
+import json
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from datetime import datetime
+from functools import cached_property
+from hashlib import sha256
+
+from governance import sources
+from governance.config import Monitored, ReferenceSpec
+from governance.pipeline.claim import Claim
+from governance.pipeline.feed import Feed
+from governance.pipeline.profiling import profile
+from governance.store import references
+from governance.summaries.reference import Reference
+from governance.windows import Window
+
+# Changing any other setting must not read the reference again: its events may have been purged since.
+_SHAPING = {"task", "columns", "positive", "negative", "score_kind", "threshold", "timezone", "window"}
+
+
+@dataclass(frozen=True)
+class Stored:
+    id: int
+    load: Callable[[], Reference]
+
+    @cached_property
+    def reference(self) -> Reference:
+        return self.load()
+
+
+class References:
+    def __init__(self, model: Monitored, feed: Feed, claim: Claim) -> None:
+        self._model, self._feed, self._claim = model, feed, claim
+        self._known: dict[tuple[str, ...], Stored] = {}
+
+    def at(self, moment: datetime) -> Stored:
+        """Return the model's reference, with those of its versions whose own periods have ended by `moment`."""
+        adopted = tuple(name for name, version in self._model.versions.items() if self.ended(version.reference, moment))
+        return self._with(adopted)
+
+    def of(self, window: Window) -> Stored:
+        return self.at(window.start)
+
+    def ended(self, spec: ReferenceSpec, moment: datetime) -> bool:
+        period = spec.period(self._model.timezone)
+        return period is None or period.end <= moment
+
+    def _with(self, adopted: tuple[str, ...]) -> Stored:
+        if adopted not in self._known:
+            recipe = self._recipe(adopted)
+            with self._claim.store.reading() as connection:
+                found = references.find(connection, self._model.name, recipe)
+            if found is None:
+                reference = self._build(adopted)
+                with self._claim.writing() as connection:
+                    found = references.save(connection, self._model.name, recipe, reference, self._claim.clock())
+            self._known[adopted] = Stored(found, lambda: self._load(found))
+        return self._known[adopted]
+
+    def _load(self, reference_id: int) -> Reference:
+        with self._claim.store.reading() as connection:
+            return references.load(connection, reference_id)
+
+    def _build(self, adopted: tuple[str, ...]) -> Reference:
+        if not adopted:
+            return self._profile(self._model.reference)
+        own = self._profile(self._model.versions[adopted[-1]].reference)
+        return self._with(adopted[:-1]).reference.adopting(adopted[-1], own)
+
+    def _profile(self, spec: ReferenceSpec) -> Reference:
+        feed = reference_feed(spec, self._feed)
+        reference = profile(feed, spec.period(self._model.timezone), self._model.calendar)
+        # Training data is often a sample, so its size says nothing about live traffic.
+        return replace(reference, rows_per_window=None) if spec.source else reference
+
+    def _recipe(self, adopted: tuple[str, ...]) -> str:
+        settings = self._model.settings()
+        specs = [settings["reference"], *(settings["versions"][name]["reference"] for name in adopted)]
+        recipe = [
+            {key: value for key, value in settings.items() if key in _SHAPING},
+            [{key: value for key, value in spec.items() if key != "reason"} for spec in specs],
+            adopted,
+            None if self._model.reference.source else settings["source"],
+        ]
+        return sha256(json.dumps(recipe, sort_keys=True).encode()).hexdigest()
+
+
+def reference_feed(spec: ReferenceSpec, live: Feed) -> Feed:
+    """Open a reference's source, and make sure that it has the columns it needs."""
+    columns = live.model.columns
+    if spec.source is None:
+        live.require(*live.model.layout().kinds)
+        return live
+    feed = Feed(sources.open_source(spec.source), live.model)
+    feed.require(*columns.features, columns.time if spec.start else None)
+    return feed

@@ -60,7 +60,7 @@ class PostgreSQL(Database):
         try:
             with connection:
                 adbc.execute(connection, "BEGIN READ ONLY")
-                with closing(adbc.stream(connection, sql, _OPTIONS)) as batches:
+                with closing(adbc.in_turn([adbc.stream(connection, sql, _OPTIONS)])) as batches:
                     yield from (batch.rename_columns(selection.names) for batch in batches)
         except adbc.ERRORS as error:
             raise self.failure(error, mistake=self.is_mistake(error)) from None

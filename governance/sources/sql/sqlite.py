@@ -4,10 +4,8 @@ ADBC carries its own copy of SQLite. Two copies in one process release each othe
 questions stay away from Python's sqlite3.
 """
 
-from collections import deque
-from collections.abc import Generator, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack, closing, contextmanager
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -57,7 +55,7 @@ class SQLite(Database):
         with self._connect() as first, self._connect() as second:
             if _begin_together(first, second) and self._has_rowid(first, selection.relation):
                 halves = [replace(selection, where=[half, *selection.where]) for half in _HALVES]
-                yield from _in_turn(
+                yield from adbc.in_turn(
                     [sqlite_cells.read(*pair, self.render) for pair in zip((first, second), halves, strict=True)]
                 )
             else:
@@ -92,17 +90,3 @@ def _begin_together(first: AdbcConnection, second: AdbcConnection) -> bool:
         adbc.execute(connection, "BEGIN")
         _values(connection, "PRAGMA schema_version")  # a transaction takes its snapshot at its first read
     return before == _values(second, "PRAGMA data_version")
-
-
-def _in_turn(streams: Sequence[Generator[pa.RecordBatch]]) -> Iterator[pa.RecordBatch]:
-    """Read streams side by side, each one batch ahead. Taking turns makes the order of rows repeatable."""
-    with ExitStack() as stack:
-        for stream in streams:
-            stack.enter_context(closing(stream))
-        pool = stack.enter_context(ThreadPoolExecutor(len(streams)))
-        waiting = deque((stream, pool.submit(next, stream, None)) for stream in streams)
-        while waiting:
-            stream, future = waiting.popleft()
-            if (batch := future.result()) is not None:
-                waiting.append((stream, pool.submit(next, stream, None)))
-                yield batch

@@ -121,7 +121,7 @@ def _note(shape: Shape, current: Histogram) -> str:
         f"was {percent(bar.reference / shape.histogram.rows)}."
         for bar in binning.unusable(shape.histogram, current)
     )
-    return f"{median}, was {number(shape.median)}.{''.join(left_out)} The end bars hold all that lies beyond them."
+    return f"{median}, was {number(shape.grid.quantile(shape.histogram, 0.5))}.{''.join(left_out)} The end bars hold all that lies beyond them."
 
 
 def _shares(counts: list[int]) -> list[float]:

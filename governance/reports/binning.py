@@ -57,6 +57,14 @@ def by_value(shape: Shape, current: Histogram) -> list[Bar]:
     return _occupied([*map(Bar, labels, before, now), *unusable(shape.histogram, current)])
 
 
+def by_range(shape: Shape, current: Histogram) -> list[Bar]:
+    """Return bars for the values below, within and above the range of the reference."""
+    starts = [0, 1, current.counts.size - 1]
+    before, now = (np.add.reduceat(each.counts, starts).tolist() for each in (shape.histogram, current))
+    labels = ("Below the range", "Reference's range", "Above the range")
+    return _occupied([*map(Bar, labels, before, now), *unusable(shape.histogram, current)])
+
+
 def unusable(reference: Histogram, current: Histogram) -> list[Bar]:
     missing = Bar("(missing)", reference.missing, current.missing)
     return _occupied([missing, Bar("(invalid)", reference.invalid, current.invalid)])

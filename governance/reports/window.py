@@ -7,8 +7,8 @@ from datetime import datetime
 import sqlalchemy as sa
 
 from governance.config import Monitored
-from governance.findings import Finding, Status, verdict
-from governance.reports import labels, overview, pages, story
+from governance.findings import Finding, verdict
+from governance.reports import hindsight, overview, pages, story
 from governance.reports.contents import WindowReport
 from governance.reports.sections import SECTIONS, trends
 from governance.runs import Run, Stage
@@ -50,30 +50,22 @@ def render(report: WindowReport) -> str:
         report=report,
         status=verdict(report.findings),
         headline=story.headline(report.findings),
-        points=story.points(report.findings, _since(report)),
+        points=[*story.points(report.findings, hindsight.since(report)), *hindsight.lapsed(report)],
         standings=overview.standings(report.findings),
         timeline=overview.timeline(run for run, _ in report.history),
         sections=[section for build in SECTIONS if (section := build(report))],
     )
 
 
-def _since(report: WindowReport) -> dict[story.Topic, str]:
-    earliest = min((run.window.start for run, _ in report.history), default=None)
-    return {
-        topic: labels.moment(start, report.model.timezone) + (" or earlier" if start == earliest else "")
-        for topic, start in report.onsets().items()
-    }
-
-
 def _history(connection: sa.Connection, report: WindowReport, past: Sequence[Run]) -> list[tuple[Run, Finding]]:
-    """Read the breaches first, since they decide which trends are worth reading."""
-    breaches = findings.of_runs(connection, past, statuses=[Status.BREACH])
-    drawn = trends.chosen(replace(report, history=breaches))
+    """Read what was flagged first, since that decides which trends are worth reading."""
+    flagged = findings.of_runs(connection, past, statuses=hindsight.FLAGS)
+    drawn = trends.chosen(replace(report, history=flagged))
     subjects = {trends.series_of(finding) for finding in drawn}
     metrics, columns = {f.metric for f in drawn}, {f.column for f in drawn if f.column}
     rest = [
         (run, finding)
         for run, finding in findings.of_runs(connection, past, metrics=metrics, columns=columns)
-        if finding.status is not Status.BREACH and trends.series_of(finding) in subjects
+        if finding.status not in hindsight.FLAGS and trends.series_of(finding) in subjects
     ]
-    return sorted(breaches + rest, key=lambda pair: pair[0].window)
+    return sorted(flagged + rest, key=lambda pair: pair[0].window)

@@ -7,7 +7,7 @@ import pytest
 from governance.config import Config, parse
 from governance.errors import GovernanceError
 from governance.findings import Finding, Status
-from governance.reports import files, window
+from governance.reports import files, hindsight, window
 from governance.runs import Result
 from governance.store import Store, findings, references, runs, settings
 from governance.windows import Window
@@ -48,7 +48,7 @@ def test_history_is_the_last_ninety_windows_of_what_is_drawn(store, config, run_
         report = window.load(connection, config.model("credit"), run_of(97).window.start + timedelta(hours=5))
     assert report.window == run_of(97).window
     assert [(f.metric, f.value) for _, f in report.history] == [("location", day) for day in range(8, 98)]
-    assert list(report.onsets().values()) == [run_of(95).window.start]
+    assert list(hindsight.since(report).values()) == ["4 Jun 2026"]
 
 
 def test_the_index_links_the_latest_report_and_admits_an_idle_model(store, config):

@@ -30,6 +30,7 @@ def shares(chart):
             [1, 2, 3, inf],
             {"1": (0.5, 0.25), "Between 1 and 3": (0, 0.25), "3": (0.5, 0.25), "(invalid)": (0, 0.25)},
         ),
+        (range(50), [7, 900, 900, 900], {"Reference's range": (1, 0.25), "Above the range": (0, 0.75)}),
         ([nan] * 50, [1, 2], {"Any value": (0, 1), "(missing)": (1, 0)}),
         ([7] * 50, [nan], {"7": (1, 0), "(missing)": (0, 1)}),
         (

@@ -15,8 +15,8 @@ Extent = tuple[Values, Values]
 _SHADES = 7  # as many as the style sheet has
 _SYMBOLS = {
     "dot": "m-2.2 0a2.2 2.2 0 1 0 4.4 0a2.2 2.2 0 1 0-4.4 0",
-    "diamond": "m0-4l4 4-4 4-4-4z",
-    "triangle": "m0-4l3.8 6.6h-7.6z",
+    "diamond": "m0-3.2l3.2 3.2-3.2 3.2-3.2-3.2z",
+    "triangle": "m0-3.3l3.1 5.4h-6.2z",
 }
 
 

@@ -15,6 +15,7 @@ from governance.summaries.summary import Version
 from governance.words import number, percent
 
 _MOST_CHARTS = 24
+_MOST_OUTSIDE = 0.2  # of values: a histogram would pass off those beyond the reference's range as lying at its end
 _MOVED = (Status.BREACH, Status.WARN)
 
 
@@ -75,6 +76,9 @@ def _chart(report: WindowReport, version: Version, column: str) -> Chart | None:
         return _bars(names, [Bar("Any value", 0, current.n), *binning.unusable(before.numeric[column], current)])
     if not current.n or (edges := binning.edges(shape)) is None:
         return _bars(names, binning.by_value(shape, current))
+    if current.counts[[0, -1]].sum() > _MOST_OUTSIDE * current.n:
+        ends = " to ".join(number(shape.quantile(share)) for share in (0.005, 0.995))
+        return replace(_bars(names, binning.by_range(shape, current)), note=f"99% of the reference runs from {ends}.")
     return _histogram(names, shape, current, edges, report.model.threshold if is_score else None)
 
 
@@ -112,16 +116,13 @@ def _histogram(names: _Names, shape: Shape, current: Histogram, edges: Floats, t
 
 
 def _note(shape: Shape, current: Histogram) -> str:
-    """Say what the bars cannot. Beyond the reference's range only a mean is known, so no median is given there."""
-    middle = shape.grid.quantile(current, 0.5)
-    in_range = shape.grid.knots[0] <= middle <= shape.grid.knots[-1]
-    median = f"Median {number(middle)}" if in_range else "Median beyond the reference's range"
+    now, before = (number(shape.grid.quantile(each, 0.5)) for each in (current, shape.histogram))
     left_out = (
         f" {bar.label.strip('()').capitalize()} {percent(bar.current / current.rows)}, "
         f"was {percent(bar.reference / shape.histogram.rows)}."
         for bar in binning.unusable(shape.histogram, current)
     )
-    return f"{median}, was {number(shape.grid.quantile(shape.histogram, 0.5))}.{''.join(left_out)} The end bars hold all that lies beyond them."
+    return f"Median {now}, was {before}.{''.join(left_out)} The end bars hold all that lies beyond them."
 
 
 def _shares(counts: list[int]) -> list[float]:

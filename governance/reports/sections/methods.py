@@ -1,7 +1,7 @@
 """How verdicts are reached and what each metric means, from the catalogue."""
 
 from governance.checks.catalogue import CHECKS, METHOD
-from governance.checks.check import Check
+from governance.checks.check import Check, Metric
 from governance.reports.contents import WindowReport
 from governance.reports.section import Section, Table
 
@@ -14,9 +14,13 @@ def section(report: WindowReport) -> Section:
 
 def _table(check: Check, used: set[tuple[str, str]]) -> Table:
     rows = [
-        (metric.title, metric.meaning, metric.tolerance or "Described, not judged", metric.name, metric.source)
+        (metric.title, metric.name, metric.tolerance or "Not judged", _meaning(metric))
         for metric in check.metrics
         if (check.name, metric.name) in used
     ]
-    heads = ("Measure", "Meaning", "Least effect that breaches", "Stored as", "Source")
+    heads = ("Measure", "Stored as", "Least effect that breaches", "Meaning")
     return Table(f"{check.name.capitalize()}: {check.question}", heads, rows, folded=True)
+
+
+def _meaning(metric: Metric) -> str:
+    return f"{metric.meaning} Source: {metric.source}." if metric.source else metric.meaning

@@ -11,7 +11,7 @@ from governance.reports import labels
 from governance.reports.charts import Axis, Band, Chart, Line, Mark, Points, Tone
 from governance.reports.contents import WindowReport
 from governance.reports.section import Section
-from governance.reports.story import by_check, worst_of_each
+from governance.reports.story import Topic, by_check, worst_of_each
 from governance.windows import Window
 from governance.words import counted
 
@@ -45,16 +45,18 @@ def series_of(finding: Finding) -> Series:
 def chosen(report: WindowReport) -> list[Finding]:
     """Return a finding for each trend that is worth drawing, the most pressing first."""
     flagged = [finding for finding in report.findings if finding.status in _FLAGS]
-    earlier = [finding for _, finding in reversed(report.history) if finding.status is Status.BREACH]
-    pressing = [finding for finding in worst_of_each([*flagged, *earlier]) if finding.value is not None]
+    pressing = [finding for finding in worst_of_each(flagged) if finding.value is not None]
     overall = (
         finding
         for finding in report.findings
         if finding.column in (None, report.model.columns.score) and metric(finding.check, finding.metric).tolerance
     )
     main = [found[0] for found in by_check(overall).values()]
-    pressing.sort(key=lambda finding: finding not in flagged)
-    return list({(series_of(f), f.model_version): f for f in [*pressing[:_MOST_FLAGGED], *main]}.values())
+    told = {Topic.of(finding) for finding in pressing}
+    latest_first = sorted(report.history, key=lambda pair: pair[0].window, reverse=True)
+    earlier = worst_of_each(f for _, f in latest_first if f.status is Status.BREACH and Topic.of(f) not in told)
+    wanted = [*[*pressing, *earlier][:_MOST_FLAGGED], *main]
+    return list({(series_of(finding), finding.model_version): finding for finding in wanted}.values())
 
 
 def _chart(report: WindowReport, finding: Finding, history: History) -> Chart | None:
@@ -68,7 +70,7 @@ def _chart(report: WindowReport, finding: Finding, history: History) -> Chart | 
     latest = f"{labels.value(last, last.value) or 'No value'} for {labels.period(window, zone)}."
     note = f"{latest} In breach in {breaches or 'none'} of {counted(len(history), 'window')}."
     return Chart(
-        report.titled(title, finding.model_version) if finding.model_version else title,
+        report.titled(title, last.model_version) if last.model_version else title,
         f"{about.meaning} {note}",
         Axis(kind="time", zone=zone),
         Axis(percent=about.unit == "share"),

@@ -11,7 +11,7 @@ from governance import export, sources
 from governance.config import SourceSpec, load
 from governance.findings import Status, verdict
 from governance.pipeline import oneoff
-from governance.reports import files, story, window
+from governance.reports import files, pages, story, window
 from governance.windows import parse_time
 
 if TYPE_CHECKING:
@@ -45,7 +45,7 @@ class Checked:
         return "\n".join([told.headline, *told.points])
 
     def _repr_html_(self) -> str:
-        return window.embedded(self.report)
+        return pages.render("notebook.html", page=window.render(self.report))
 
 
 def check(

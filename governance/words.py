@@ -2,8 +2,10 @@
 
 import math
 from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
-from governance.stats.base import Estimate
+if TYPE_CHECKING:
+    from governance.stats.base import Estimate
 
 # A category value that fewer events share could point to a person, so it is never printed.
 FEWEST_TO_NAME = 10
@@ -40,5 +42,5 @@ def quoted(value: str) -> str:
     return repr(value if len(value) <= 60 else value[:57] + "...")
 
 
-def interval(estimate: Estimate) -> str:
+def interval(estimate: "Estimate") -> str:
     return f"95% interval {number(estimate.lower)} to {number(estimate.upper)}"

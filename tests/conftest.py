@@ -5,6 +5,10 @@ from pathlib import Path
 
 import pytest
 import sqlalchemy as sa
+from typer.testing import CliRunner
+
+from governance.cli import app
+from tests.project import Project
 
 SERVERS = {
     "postgresql": os.environ.get("GOVERNANCE_TEST_POSTGRESQL", "postgresql://postgres@127.0.0.1:5432/postgres"),
@@ -52,3 +56,14 @@ def new_database(tmp_path):
     for server, drop in made:
         with server.connect() as connection:
             connection.exec_driver_sql(drop)
+
+
+@pytest.fixture
+def cli():
+    """Run the command line in this process. An exception that would reach the user as a traceback fails the test."""
+    return lambda *words: CliRunner().invoke(app, [str(word) for word in words], catch_exceptions=False)
+
+
+@pytest.fixture
+def project(tmp_path):
+    return Project(tmp_path)

@@ -33,9 +33,12 @@ def unavailable(name: str, status: Status, reason: str, *, numeric: bool) -> Mea
 
 def _of_bins(name: str, then: Counts, now: Counts, bins: str) -> Measured:
     n, test = int(now.sum()), distances.chi_square(then, now)
-    reason = f"Over the reference's {bins}."
-    yield Finding("drift", "psi", distances.psi(then, now), reason, column=name, n=n)
-    yield Finding("drift", "jensen_shannon", distances.jensen_shannon(then, now), reason, column=name, n=n)
+    psi, noise = distances.psi(then, now), (np.count_nonzero(then + now) - 1) * (1 / n + 1 / then.sum())
+    reason = f"PSI is {number(psi)} over the reference's {bins}; sampling alone would give about {number(noise, 2)}."
+    yield Finding("drift", "psi", psi, reason, column=name, n=n)
+    distance = distances.jensen_shannon(then, now)
+    reason = f"The shares of the {bins} are {number(distance)} apart, on a scale from 0 to 1."
+    yield Finding("drift", "jensen_shannon", distance, reason, column=name, n=n)
     reason = f"If events were independent draws from one population, p would be {number(test.p_value, 2)}."
     yield Finding("drift", "chi_square", test.statistic, reason, column=name, n=n)
 

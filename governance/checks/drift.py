@@ -91,7 +91,8 @@ def _tail(name: str, counts: Counts, shape: Shape, cells: slice, side: str) -> P
     now, then = Part(counts[cells].sum(), counts.sum()), Part(shape.histogram.counts[cells].sum(), shape.histogram.n)
     percentile = "1st" if side == "below" else "99th"
     finding = described("drift", "tail_share", name, now, then, f"have {name} {side} its usual {percentile} percentile")
-    return Probe(finding, compared(now, then), least=0.025, sides=(1,), part=side)
+    cut = Part(then.hits + 1, then.n + 1)  # the percentile is itself a draw, which a new one passes this often
+    return Probe(finding, compared(now, cut), least=0.025, sides=(1,), part=side)
 
 
 def _point_mass(name: str, counts: Counts, shape: Shape, cell: int) -> Probe:

@@ -4,9 +4,11 @@ import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
+from governance.checks.catalogue import metric
 from governance.checks.check import Probe
 from governance.findings import Finding, Status
 from governance.stats.movement import Movement, Signal, pooled, reach
+from governance.words import number, percent
 
 LONGEST_SPAN = 90  # windows that a signal is pooled over, at most, to have enough events
 
@@ -81,7 +83,7 @@ def _recovered(span: _Span, recent: _Span) -> bool:
         return False
     fall = span.side * (span.signal.deviation - recent.signal.deviation)
     error = math.sqrt(recent.signal.unit_variance / recent.signal.n)
-    return fall > max(abs(span.signal.deviation) / 2, 2 * error)
+    return fall > max(abs(span.signal.deviation) / 2, 3 * error)
 
 
 def _remarks(probe: Probe, status: Status, span: _Span, learned: Movement | None) -> Iterator[str]:
@@ -89,7 +91,9 @@ def _remarks(probe: Probe, status: Status, span: _Span, learned: Movement | None
         yield "There are too few events to judge this."
         return
     if span.windows > 1:
-        yield f"It is judged over the last {span.windows} windows together."
+        value = probe.shown(probe.signal.expected + span.signal.deviation)
+        unit = metric(probe.finding.check, probe.finding.metric).unit
+        yield f"Over the last {span.windows} windows together it is {(percent if unit == 'share' else number)(value)}."
     if status is Status.WARN:
         yield "That is more than ordinary movement, but no cause to act."
     elif status is Status.BREACH and learned is None:

@@ -50,7 +50,7 @@ def _auc(tally: Tally, before: Tally | None) -> Finding | Probe:
     if before is None or _size(before) < _ENOUGH:
         return estimated("performance", "auc", auc, f"{reason}.")
     was = ranking.auc(before).value
-    variance = ranking.auc_variance(min(was, 0.99), tally.n_positive, tally.n_negative) * _size(tally)
+    variance = ranking.auc_variance(min((was + auc.value) / 2, 0.99), tally.n_positive, tally.n_negative) * _size(tally)
     finding = estimated("performance", "auc", auc, f"{reason}, against {number(was)} in the reference.")
     signal = Signal(auc.value, was, _size(tally), variance, _size(before))
     # A raw score may run either way, and it is a move toward one half that loses information.

@@ -92,7 +92,7 @@ def _lost(name: str | None) -> Finding:
 
 def _missing(name: str, now: Histogram | Levels, before: Histogram | Levels | None, *, vital: bool) -> Finding | Probe:
     part, then = Part(now.missing, now.rows), Part(before.missing, before.rows) if before else None
-    finding = described("quality", "missing_share", name, part, then, f"have no {name}")
+    finding = described("quality", "missing_share", name, part, then, f"lack {name}")
     if now.missing == now.rows:
         finding = replace(finding, status=Status.WARN)
     if then is None and not vital:

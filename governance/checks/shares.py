@@ -23,7 +23,8 @@ class Part(NamedTuple):
 def described(check: str, metric: str, column: str | None, now: Part, then: Part | None, what: str) -> Finding:
     """Make a finding that reads "12% of events `what`, against 3% in the reference"."""
     against = f", against {percent(then.share)} in the reference" if then else ""
-    reason = f"{percent(now.share).capitalize()} of events {what}{against}."
+    some = f"{percent(now.share).capitalize()} of events" if now.hits else "No events"
+    reason = f"{some} {what}{against}."
     return estimated(check, metric, share(int(now.hits), int(now.n)), reason, column)
 
 

@@ -4,9 +4,9 @@ import os
 import re
 import tomllib
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, Self, TypeVar
 
-from pydantic import Field, SecretStr, ValidationError, field_validator
+from pydantic import Field, SecretStr, ValidationError, field_validator, model_validator
 
 from governance.config.base import DatabaseUrl, FilePath, Section
 from governance.config.model import Monitored
@@ -25,13 +25,21 @@ class ReportsSpec(Section):
 
 class Config(Section):
     models: dict[str, Monitored] = Field(min_length=1)
-    store: StoreSpec = Field(default_factory=dict, validate_default=True)  # type: ignore[assignment]
-    reports: ReportsSpec = Field(default_factory=dict, validate_default=True)  # type: ignore[assignment]
+    store: StoreSpec = Field(default_factory=dict, validate_default=True)
+    reports: ReportsSpec = Field(default_factory=dict, validate_default=True)
 
     @field_validator("models")
     @classmethod
     def _name_models(cls, models: dict[str, Monitored]) -> dict[str, Monitored]:
         return {name: model.model_copy(update={"name": name}) for name, model in models.items()}
+
+    @model_validator(mode="after")
+    def _store_is_apart(self) -> Self:
+        # Two SQLite libraries in one process do not see each other's locks on a file.
+        for name, model in self.models.items():
+            if model.source.url == self.store.url and self.store.url.get_secret_value().startswith("sqlite"):
+                raise ValueError(f"the store is the file that holds the events of {name!r}; set store.url to another")
+        return self
 
     def model(self, name: str) -> Monitored:
         if name not in self.models:

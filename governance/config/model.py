@@ -73,7 +73,8 @@ class Model(Section):
             columns.label: Kind.LABEL,
         }
         if features:
-            kinds |= dict.fromkeys(columns.numeric, Kind.NUMBER) | dict.fromkeys(columns.categorical, Kind.LEVEL)
+            kinds.update((name, Kind.NUMBER) for name in columns.numeric)
+            kinds.update((name, Kind.LEVEL) for name in columns.categorical)
         bounds = _SCORE_RANGES.get(self.score_kind)
         return Layout(
             kinds={name: kind for name, kind in kinds.items() if name is not None},

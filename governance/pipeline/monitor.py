@@ -5,7 +5,6 @@ from dataclasses import dataclass, replace
 from datetime import datetime
 from itertools import groupby
 
-from governance import sources
 from governance.checks.evaluate import Setting, evaluate
 from governance.config import Monitored
 from governance.findings import verdict
@@ -22,9 +21,10 @@ from governance.summaries.scan import Cohort
 Progress = Callable[[str, int, int], None]  # a model's name, the windows done, and the windows to do
 
 
-def catch_up(model: Monitored, claim: Claim, as_of: datetime, redo_since: datetime | None, progress: Progress) -> int:
+def catch_up(
+    model: Monitored, feed: Feed, claim: Claim, as_of: datetime, redo_since: datetime | None, progress: Progress
+) -> int:
     """Evaluate what is due, one window and one transaction at a time. Return how many windows that was."""
-    feed = Feed(sources.open_source(model.source), model)
     references = References(model, feed, claim)
     if not references.ended(model.reference, as_of):
         return 0

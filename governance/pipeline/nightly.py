@@ -10,8 +10,9 @@ from governance.config import Config, Monitored
 from governance.errors import GovernanceError
 from governance.findings import Finding, Status, exit_status, verdict
 from governance.pipeline.claim import Clock, claimed
+from governance.pipeline.feed import Feed
 from governance.pipeline.monitor import Progress, catch_up
-from governance.pipeline.preflight import preflight
+from governance.pipeline.preflight import connect
 from governance.reports import files
 from governance.store import Store, findings, runs
 from governance.windows import Window, instant
@@ -64,12 +65,17 @@ def run(
 ) -> Outcome:
     """Run the named models, or all. One that fails does not stop the others."""
     models = [config.model(name) for name in names or config.models]
-    refused = {model.name: ModelOutcome(model.name, error=error) for model in models if (error := preflight(model))}
-    if len(refused) == len(models):
+    feeds, refused = {}, {}
+    for model in models:
+        try:
+            feeds[model.name] = connect(model)
+        except GovernanceError as error:
+            refused[model.name] = ModelOutcome(model.name, error=error)
+    if not feeds:
         return Outcome(list(refused.values()), None)
     with Store(config.store.url.get_secret_value()) as store:
         night = _Night(config, store, as_of or clock(), redo_since, progress, clock)
-        outcomes = [refused.get(model.name) or night.attempt(model) for model in models]
+        outcomes = [refused.get(model.name) or night.attempt(model, feeds[model.name]) for model in models]
         return Outcome(outcomes, files.write_index(store, config))
 
 
@@ -82,9 +88,9 @@ class _Night:
     progress: Progress
     clock: Clock
 
-    def attempt(self, model: Monitored) -> ModelOutcome:
+    def attempt(self, model: Monitored, feed: Feed) -> ModelOutcome:
         try:
-            return self._run(model)
+            return self._run(model, feed)
         except GovernanceError as error:
             return ModelOutcome(model.name, error=error)
         except Exception as error:
@@ -92,11 +98,11 @@ class _Night:
             unexpected = f"Model {model.name!r} failed with {type(error).__name__}. Run with --verbose to see where."
             return ModelOutcome(model.name, error=GovernanceError(unexpected))
 
-    def _run(self, model: Monitored) -> ModelOutcome:
+    def _run(self, model: Monitored, feed: Feed) -> ModelOutcome:
         as_of = min(instant(self.as_of, model.timezone), self.clock())  # a window that has not ended is never due
         redo_since = instant(self.redo_since, model.timezone) if self.redo_since else None
         with claimed(self.store, f"model {model.name}", self.clock) as claim:
-            evaluated = catch_up(model, claim, as_of, redo_since, self.progress)
+            evaluated = catch_up(model, feed, claim, as_of, redo_since, self.progress)
         with self.store.reading() as connection:
             latest = runs.holding(connection, model.name)
             found = [finding for _, finding in findings.of_runs(connection, latest)]

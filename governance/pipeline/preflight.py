@@ -2,24 +2,22 @@
 
 from governance import sources
 from governance.config import Config, Monitored
-from governance.errors import GovernanceError, InputError
+from governance.errors import InputError
 from governance.pipeline.feed import Feed
 from governance.pipeline.references import reference_feed
 from governance.store import Store
 
 
-def preflight(model: Monitored) -> GovernanceError | None:
-    """Return what stops a model from running at all. A feature that has gone missing does not: it is a finding."""
-    try:
-        Feed(sources.open_source(model.source), model).require(model.columns.time, model.columns.score)
-    except GovernanceError as error:
-        return error
-    return None
+def connect(model: Monitored) -> Feed:
+    """Open a model's source. A feature that has gone missing does not stop that: it is a finding."""
+    feed = Feed(sources.open_source(model.source), model)
+    feed.require(model.columns.time, model.columns.score)
+    return feed
 
 
 def validate(model: Monitored) -> str:
     """Open every source of a model and read its first events. Return the name of its own."""
-    feed = Feed(sources.open_source(model.source), model)
+    feed = connect(model)
     feed.require(*model.layout().kinds)
     for spec in (model.reference, *(version.reference for version in model.versions.values())):
         if next(reference_feed(spec, feed).batches(), None) is None and spec.source:

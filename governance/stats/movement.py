@@ -81,17 +81,17 @@ def learn(signals: Sequence[Signal], cycles: Mapping[str, Counts], least: float)
     noise = np.array([signal.unit_variance / signal.n for signal in signals]) + (least / 1_000) ** 2
     kept = _ordinary(deviations, noise)
     deviations, noise = deviations[kept], noise[kept]
-    weights = 1 / (noise + max(float(deviations.var() - noise.mean()), 0))
-    weights /= weights.sum()
+    weights = 1 / (noise + max(float(deviations.var() - noise.mean()), 0.0))
+    weights /= float(weights.sum())
 
-    fits = [_Fit.of(deviations, weights, None, np.zeros(kept.sum(), np.int64))]
+    fits = [_Fit.of(deviations, weights, None, np.zeros(deviations.size, np.int64))]
     fits += [_Fit.of(deviations, weights, name, places[kept]) for name, places in cycles.items()]
     fit = min(fits, key=lambda fit: fit.bic(floor=float(weights @ noise) / 2))
     spare = deviations.size - len(fit.means)
     spread, sampling = fit.spread * deviations.size / spare, float(weights @ noise)
     estimate = max(spread - sampling, 0)
 
-    lagged = float(fit.residuals[1:] @ fit.residuals[:-1] / max(fit.residuals @ fit.residuals, 1e-300))
+    lagged = float(fit.residuals[1:] @ fit.residuals[:-1] / max(float(fit.residuals @ fit.residuals), 1e-300))
     lagged = min(max(lagged + (1 + 3 * lagged) / spare, 0), 0.95)  # Kendall's correction of its bias
     persistence = min(max(lagged * spread / max(estimate, spread / 2, 1e-300), _LEAST_PERSISTENCE), 0.95)
     freedom = max(spare * (1 - lagged**2) / (1 + lagged**2), 4)
@@ -116,19 +116,21 @@ def reach(signal: Signal, between: float, alpha: float, side: int) -> float:
     `between` is the variance of the window effect. A share's tail is that of a negative binomial count: Poisson
     sampling around a gamma-distributed rate, in units that give it the binomial's variance.
     """
-    unit = signal.unit_variance
-    uncertain = between + unit / signal.reference_n
-    normal = -float(ndtri(alpha)) * math.sqrt(unit / signal.n + uncertain)
+    unit, z = signal.unit_variance, -float(ndtri(alpha))
+    normal = z * math.sqrt(unit / signal.n + unit / signal.reference_n + between)
     if not signal.share or unit <= 0:
         return normal
     rate = signal.rate if side > 0 else 1 - signal.rate
     if rate > 0.5:
         return normal + 0.5 / signal.n
+    # Past this a gamma rate has so long a tail that a share which is usually nil could never breach.
+    skewed = min(between, (rate / 3) ** 2)
     step = unit / rate / signal.n
     mean = rate / step
-    shape = 1 / max(uncertain / rate**2, 1e-6 / max(mean, 1))
+    shape = 1 / max((skewed + unit / signal.reference_n) / rate**2, 1e-6 / max(mean, 1))
     count = float(nbdtrik(1 - alpha, shape, shape / (shape + mean))) + 1
-    return max(normal, count * step - rate) + side * (signal.rate - signal.expected)
+    counted = math.hypot(count * step - rate, z * math.sqrt(between - skewed))
+    return max(normal, counted) + side * (signal.rate - signal.expected)
 
 
 @dataclass(frozen=True)
@@ -156,7 +158,7 @@ class _Fit:
 def _ordinary(deviations: Floats, noise: Floats) -> np.ndarray:
     """Mark the windows to learn from: all but the odd one in twenty that is wildly out, like a day of NULLs."""
     distance = np.abs(deviations - np.median(deviations))
-    distance /= np.sqrt((1.4826 * np.median(distance)) ** 2 + noise)
+    distance /= np.sqrt((1.4826 * float(np.median(distance))) ** 2 + noise)
     spared = np.sort(distance)[-1 - max(deviations.size // 20, 1)]
     return np.asarray(distance <= max(6, 2 * spared))
 

@@ -38,7 +38,8 @@ def save(connection: sa.Connection, model: str, recipe: str, reference: Referenc
 def find(connection: sa.Connection, model: str, recipe: str) -> int | None:
     """Return the id of the latest reference that was made this way."""
     query = sa.select(sa.func.max(references.c.id)).where(references.c.model == model, references.c.recipe == recipe)
-    return connection.scalar(query)
+    found: int | None = connection.scalar(query)
+    return found
 
 
 def load(connection: sa.Connection, reference_id: int) -> Reference:

@@ -118,7 +118,7 @@ def summaries_of(connection: sa.Connection, of: Sequence[Run]) -> list[Summaries
 
 def _packed(connection: sa.Connection, column: sa.ColumnElement[bytes], of: Sequence[Run]) -> list[bytes]:
     query = sa.select(summaries.c.run_id, column).where(summaries.c.run_id.in_([run.id for run in of]))
-    by_run = dict(connection.execute(query).tuples().all())
+    by_run = dict(connection.execute(query).all())
     return [by_run[run.id] for run in of]
 
 

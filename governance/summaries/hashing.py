@@ -37,7 +37,7 @@ def of_text(text: pa.StringArray) -> Hashes:
 def of_column(column: pa.Array) -> Hashes:
     if pa.types.is_dictionary(column.type):
         by_level = np.append(of_text(column.dictionary), np.uint64(0))
-        return by_level[np.asarray(column.indices.fill_null(len(column.dictionary)))]
+        return np.take(by_level, np.asarray(column.indices.fill_null(len(column.dictionary))))
     if pa.types.is_string(column.type):
         return of_text(column)
     return np.asarray(column).view(np.uint64)

@@ -47,7 +47,11 @@ class Grid:
         deciles = np.unique(np.quantile(values, np.arange(1, 10) / 10))
         knots = np.unique(values)
         if knots.size > _QUANTILES:
-            knots = values[np.linspace(0, values.size - 1, _QUANTILES + 1).round().astype(int)]
+            last = values.size - 1
+            tail = np.geomspace(1, 5 * last / _QUANTILES, 25)  # a long tail makes wide cells, which blur Wasserstein
+            knots = values[
+                np.concatenate([np.linspace(0, last, _QUANTILES + 1), tail, last - tail]).round().astype(int)
+            ]
         return cls(np.unique(np.concatenate([knots, deciles, extremes])), deciles)
 
     @cached_property

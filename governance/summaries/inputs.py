@@ -42,7 +42,7 @@ class Grids:
     def count(self, batch: pa.RecordBatch, model: Model) -> Inputs:
         present = set(batch.schema.names)
         above = 0
-        if model.threshold is not None and model.columns.score in present:
+        if model.threshold is not None and model.columns.score and model.columns.score in present:
             scores = numbers(batch, model.columns.score)
             above = int(np.count_nonzero((scores >= model.threshold) & np.isfinite(scores)))
         return Inputs(

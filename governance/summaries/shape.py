@@ -28,7 +28,8 @@ class Shape:
     @cached_property
     def normal_scores(self) -> Floats:
         """Where each cell would lie if the reference were standard normal, so that no outlier counts for much."""
-        middle = np.cumsum(self.shares) - self.shares / 2
+        counts = self.histogram.counts
+        middle = (np.cumsum(counts) - counts / 2 + 0.5) / (self.histogram.n + 1)
         return ndtri(np.clip(middle, 0.001, 0.999))
 
     @cached_property
@@ -45,7 +46,8 @@ class Shape:
     def scale(self) -> float:
         """A standard deviation that outliers cannot inflate, in the column's units. A constant has a small one."""
         means, shares = self.grid.means(self.histogram), self.shares
-        for values in (np.clip(means, *self.grid.quantiles(self.histogram, (0.005, 0.995))), means):
+        low, high = self.grid.quantiles(self.histogram, (0.005, 0.995))
+        for values in (np.clip(means, low, high), means):
             if np.ptp(values[shares > 0]) > 0:
                 return float(np.sqrt(np.pi / 2) * (shares @ np.abs(values - shares @ values)))
         return max(abs(self.landmarks[1]), 1e-6) / 100
@@ -66,7 +68,7 @@ class Shape:
         """The cells of single values that many events share, commonest first."""
         cells = np.flatnonzero((self.shares >= _POINT_MASS) & (self.histogram.counts >= FEWEST_TO_NAME))
         cells = cells[cells % 2 == 1]
-        return cells[np.argsort(-self.shares[cells], kind="stable")]
+        return np.take(cells, np.argsort(-self.shares[cells], kind="stable"))
 
     def quantile(self, share: float) -> float:
         return self.grid.quantile(self.histogram, share)

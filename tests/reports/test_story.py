@@ -53,5 +53,5 @@ def test_it_says_what_could_not_be_judged_and_why():
 
 
 def test_the_terminal_can_import_it_without_waiting():
-    code = "import sys, governance.reports.story; assert not {'pyarrow', 'jinja2', 'sqlalchemy'} & set(sys.modules)"
+    code = "import sys, governance.reports.story; assert not {'numpy', 'jinja2', 'sqlalchemy'} & set(sys.modules)"
     subprocess.run([sys.executable, "-c", code], check=True)

@@ -1,5 +1,6 @@
 """The product from Python: `governance.check` and `governance.run`."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date
 from functools import cached_property
@@ -60,18 +61,32 @@ def check(
     negative: str | int | bool | None = None,
     score_kind: str = "probability",
     threshold: float | None = None,
+    lower: str | None = None,
+    upper: str | None = None,
+    std: str | None = None,
+    level: float | None = None,
+    segments: Sequence[str] = (),
 ) -> Checked:
     """Check events against a reference, or on their own. Each is a data frame or a file's path.
 
     Columns that are given no role are features, but for those that look like ids, times or free text.
     """
-    columns = {"score": score, "label": label, "id": id}
+    columns = {
+        "score": score,
+        "label": label,
+        "id": id,
+        "lower": lower,
+        "upper": upper,
+        "std": std,
+        "segments": segments,
+    }
     settings = {
         "task": task,
         "positive": positive,
         "negative": negative,
         "score_kind": score_kind,
         "threshold": threshold,
+        "interval_level": level,
     }
     baseline = None if reference is None else _source(reference, "the reference")
     return Checked(oneoff.check(_source(current, "the data"), baseline, columns, settings))

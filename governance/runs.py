@@ -17,6 +17,11 @@ Summaries = dict[Version, Summary]
 class Stage(StrEnum):
     INPUTS = "inputs"
     OUTCOMES = "outcomes"
+    EXPLANATIONS = "explanations"
+    UNCERTAINTY = "uncertainty"  # of intervals that are fitted here, for a model that logs none
+
+
+ANALYSES = (Stage.EXPLANATIONS, Stage.UNCERTAINTY)  # the stages that need more than the events
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 from scipy.special import expit, logit
 
-from governance.checks.check import Check, Evidence, Measured, Metric, Probe, estimated
+from governance.checks.check import Evidence, Measure, Measured, Metric, Probe, binary, estimated
 from governance.findings import Finding, Status
 from governance.runs import Stage
 from governance.stats import calibration
@@ -155,59 +155,45 @@ def _described(tally: Tally) -> Measured:
 
 _CORP = "Dimitriadis, Gneiting and Jordan (2021)"
 
-CHECK = Check(
-    name="calibration",
-    question="Do the outcomes happen as often as the scores say?",
-    advice="Decisions priced on these probabilities are off. If the ranking still holds, recalibrate; if not, retrain.",
-    weight=0.25,
-    measures={Stage.OUTCOMES: measure},
-    metrics=(
-        Metric(
-            "observed_expected",
-            "Observed / expected",
-            "Positives that happened for each one expected.",
-            "either",
-            "Odds off by 20%",
-        ),
-        Metric(
-            "slope",
-            "Calibration slope",
-            "From an unpenalised logistic fit of the outcome on the score's log-odds. Below 1, scores are too extreme.",
-            "either",
-            "Outside 0.9 to 1.1",
-        ),
-        Metric("intercept", "Calibration intercept", "From the same fit as the slope; 0 is right.", "either"),
-        Metric(
-            "kuiper",
-            "Kuiper",
-            "The greatest gap between observed and expected positives in any range of scores, in standard errors.",
-            "higher",
-            "As many events as odds off by 20% would give",
-            source="Arrieta-Ibarra et al. (2022)",
-        ),
-        Metric(
-            "extreme_scores",
-            "Surprises at the extremes",
-            "The excess rate of positives in the lowest 5% of scores, or of negatives in the highest 5%.",
-            "higher",
-            "Twice the expected rate, and an eighth of that outcome's overall rate",
-            "share",
-        ),
-        Metric("brier", "Brier score", "The mean squared difference between score and outcome.", "higher"),
-        Metric(
-            "log_loss", "Log loss", "The mean of minus the log of the probability given to what happened.", "higher"
-        ),
-        Metric("ece", "ECE", "The mean gap between score and event rate, over ten bins of equal count.", "higher"),
-        Metric("ece_floor", "ECE noise floor", "The ECE that chance alone gives a perfect model.", "higher"),
-        Metric(
-            "spiegelhalter_z", "Spiegelhalter's z", "The Brier score's distance from a calibrated model's.", "either"
-        ),
-        Metric(
-            "mcb", "Miscalibration", "MCB in Brier = MCB - DSC + UNC, by isotonic regression.", "higher", source=_CORP
-        ),
-        Metric("dsc", "Discrimination", "DSC in the same split.", "lower", source=_CORP),
-        Metric(
-            "unc", "Uncertainty", "UNC in the same split. It depends on the outcomes alone.", "either", source=_CORP
-        ),
+_METRICS = (
+    Metric(
+        "observed_expected",
+        "Observed / expected",
+        "Positives that happened for each one expected.",
+        "either",
+        "Odds off by 20%",
     ),
+    Metric(
+        "slope",
+        "Calibration slope",
+        "From an unpenalised logistic fit of the outcome on the score's log-odds. Below 1, scores are too extreme.",
+        "either",
+        "Outside 0.9 to 1.1",
+    ),
+    Metric("intercept", "Calibration intercept", "From the same fit as the slope; 0 is right.", "either"),
+    Metric(
+        "kuiper",
+        "Kuiper",
+        "The greatest gap between observed and expected positives in any range of scores, in standard errors.",
+        "higher",
+        "As many events as odds off by 20% would give",
+        source="Arrieta-Ibarra et al. (2022)",
+    ),
+    Metric(
+        "extreme_scores",
+        "Surprises at the extremes",
+        "The excess rate of positives in the lowest 5% of scores, or of negatives in the highest 5%.",
+        "higher",
+        "Twice the expected rate, and an eighth of that outcome's overall rate",
+        "share",
+    ),
+    Metric("brier", "Brier score", "The mean squared difference between score and outcome.", "higher"),
+    Metric("log_loss", "Log loss", "The mean of minus the log of the probability given to what happened.", "higher"),
+    Metric("ece", "ECE", "The mean gap between score and event rate, over ten bins of equal count.", "higher"),
+    Metric("ece_floor", "ECE noise floor", "The ECE that chance alone gives a perfect model.", "higher"),
+    Metric("spiegelhalter_z", "Spiegelhalter's z", "The Brier score's distance from a calibrated model's.", "either"),
+    Metric("mcb", "Miscalibration", "MCB in Brier = MCB - DSC + UNC, by isotonic regression.", "higher", source=_CORP),
+    Metric("dsc", "Discrimination", "DSC in the same split.", "lower", source=_CORP),
+    Metric("unc", "Uncertainty", "UNC in the same split. It depends on the outcomes alone.", "either", source=_CORP),
 )
+MEASURES = (Measure("calibration", Stage.OUTCOMES, measure, _METRICS, binary, by_segment=True),)

@@ -1,11 +1,97 @@
 """Every check and metric. Evaluation, reports, alerts and the manual's metric table all read this."""
 
-from governance.checks import calibration, drift, performance, quality
+from dataclasses import dataclass
+
+from governance.checks import (
+    arrival,
+    attribution,
+    calibration,
+    calibration_detail,
+    dependence,
+    drift,
+    estimation,
+    fairness,
+    intervals,
+    multiclass,
+    performance,
+    quality,
+    regression,
+    variance,
+)
 from governance.checks.check import Metric
 
-CHECKS = {module.CHECK.name: module.CHECK for module in (quality, drift, calibration, performance)}
+_MODULES = (
+    *(quality, arrival, drift, dependence, calibration, calibration_detail, performance, estimation),
+    *(regression, multiclass, variance, intervals, attribution, fairness),
+)
+MEASURES = tuple(measure for module in _MODULES for measure in module.MEASURES)
 
-_METRICS = {(check.name, metric.name): metric for check in CHECKS.values() for metric in check.metrics}
+
+@dataclass(frozen=True)
+class Check:
+    name: str
+    weight: float  # its part of a model's false-alarm budget
+    question: str
+    advice: str  # what to do about a breach
+
+    @property
+    def metrics(self) -> tuple[Metric, ...]:
+        return tuple(metric for (check, _), metric in _METRICS.items() if check == self.name)
+
+
+_CHECKS = (
+    Check(
+        "quality",
+        0.12,
+        "Did the events arrive, and are they whole?",
+        "Look at the feed before the model: a late load, a changed join, a renamed value or a new unit.",
+    ),
+    Check(
+        "drift",
+        0.3,
+        "Do the features and the score look as they did in the reference?",
+        "Find out whether the population or the feed changed. If the change is real and intended, check that the "
+        "model is still calibrated, then adopt a new reference.",
+    ),
+    Check(
+        "calibration",
+        0.28,
+        "Do the outcomes happen as the scores say?",
+        "Decisions priced on these scores are off. If the ranking still holds, recalibrate; if not, retrain.",
+    ),
+    Check(
+        "performance",
+        0.05,
+        "Does the model still tell the outcomes apart?",
+        "Look for a broken or drifting feature first. If the inputs are sound, the world has changed: retrain.",
+    ),
+    Check(
+        "variance",
+        0.08,
+        "Does the spread of scores or errors hide a weakness?",
+        "Look for features that describe the events which the model understands least.",
+    ),
+    Check(
+        "intervals",
+        0.08,
+        "Is the model's uncertainty as narrow as before, and honest?",
+        "Review the uncertain decisions by hand. If coverage is lost, fit the intervals again on recent outcomes.",
+    ),
+    Check(
+        "attribution",
+        0.05,
+        "Does the model rely on its features as it did?",
+        "Start with the features that moved the score most. If replayed scores differ, find which model is live.",
+    ),
+    Check(
+        "fairness",
+        0.04,
+        "Are the declared groups treated as alike as they were?",
+        "A gap is a fact to explain, not a legal finding. Take it to whoever owns fair-treatment review.",
+    ),
+)
+CHECKS = {check.name: check for check in _CHECKS}
+_METRICS = {(measure.check, metric.name): metric for measure in MEASURES for metric in measure.metrics}
 
 METHOD = (
     "A finding breaches only when its change is both beyond this model's ordinary movement and large enough to "

@@ -1,11 +1,12 @@
 """What a check is: a function from evidence to findings, with a catalogue entry for each of its metrics."""
 
-import logging
-from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field, replace
 from typing import Literal
 
+from governance.checks.ripeness import Ripeness
 from governance.config import Model
+from governance.errors import explained
 from governance.findings import Finding, Status
 from governance.runs import Stage
 from governance.stats.base import Estimate
@@ -22,11 +23,23 @@ class Evidence:
     version: Version
     summary: Summary
     profile: Profile | None  # the reference, if there is one
+    segment: str | None = None  # the one that the summaries here are of, if they are not of all events
+    ripeness: Ripeness = field(default_factory=Ripeness)
+    earlier: Sequence[Summary] = ()  # the final outcomes of the windows before, latest first
 
     @property
     def own_profile(self) -> Profile | None:
         """The reference for scores and outcomes, which one version cannot borrow from another."""
         return self.profile if self.profile and self.profile.version == self.version else None
+
+    def within(self, segment: str) -> "Evidence":
+        return replace(
+            self,
+            segment=segment,
+            summary=self.summary.segments[segment],
+            profile=self.profile.segments.get(segment) if self.profile else None,
+            earlier=[summary.segments.get(segment, Summary()) for summary in self.earlier],
+        )
 
 
 @dataclass(frozen=True, slots=True)
@@ -45,6 +58,7 @@ class Probe:
     enough: float = 30  # the signal's n, over one window or several, below which it cannot pass
     anchored: bool = False  # `expected` is the truth, so a deviation is a fault even if the reference had it too
     negligible: bool = False  # the check has seen that the change is too small to matter in the column's own units
+    early: bool = False  # it can be judged while labels are still arriving
     tries: int = 1  # the signal is the most extreme of this many
     spans: tuple[int, ...] = (1, 3, 7)  # the numbers of windows to look back over
     moves_like: str | None = None  # a metric in the same units, whose ordinary movement stands in for this one's
@@ -70,13 +84,19 @@ class Metric:
 
 
 @dataclass(frozen=True)
-class Check:
-    name: str
-    question: str
-    advice: str  # what to do about a breach
-    weight: float  # its part of a model's false-alarm budget; the weights of all checks add up to at most 1
-    measures: Mapping[Stage, Callable[[Evidence], Measured]]
+class Measure:
+    """A part of a check, with the metrics that it reports."""
+
+    check: str
+    stage: Stage
+    function: Callable[[Evidence], Measured]
     metrics: tuple[Metric, ...]
+    applies: Callable[[Model], bool] = lambda _: True
+    by_segment: bool = False  # it is also taken on each segment
+
+
+def binary(model: Model) -> bool:
+    return model.task == "binary"
 
 
 def estimated(check: str, metric: str, estimate: Estimate, reason: str, column: str | None = None) -> Finding:
@@ -90,5 +110,4 @@ def isolated(measured: Measured, check: str, metric: str, column: str | None = N
     try:
         yield from measured
     except Exception as error:
-        logging.getLogger(__name__).debug("The %s check failed", check, exc_info=True)
-        yield Finding(check, metric, None, f"The {check} check failed ({type(error).__name__}).", Status.ERROR, column)
+        yield Finding(check, metric, None, str(explained(error, f"The {check} check")), Status.ERROR, column)

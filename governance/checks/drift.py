@@ -1,12 +1,13 @@
 """Do the features and the score look as they did in the reference?"""
 
 import math
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
 
 from governance.checks import distances
-from governance.checks.check import Check, Evidence, Measured, Metric, Probe, estimated, isolated
+from governance.checks.check import Evidence, Measure, Measured, Metric, Probe, estimated, isolated
 from governance.checks.shares import Part, compared, described, least_change
 from governance.findings import Status
 from governance.runs import Stage
@@ -23,18 +24,25 @@ _MOST_POINT_MASSES = 5
 _MOST_LEVELS = 20
 
 
-def measure(evidence: Evidence) -> Measured:
-    inputs, columns = evidence.summary.inputs, evidence.model.columns
-    if inputs is None:
-        return
-    for name in filter(None, (columns.score, *columns.features)):
-        yield from isolated(_column(name, inputs, evidence), "drift", "psi", name)
-    if evidence.model.threshold is not None and columns.score:
-        yield from _above_threshold(columns.score, inputs, evidence)
+def of_features(evidence: Evidence) -> Measured:
+    yield from _columns(evidence.model.columns.features, evidence)
+
+
+def of_scores(evidence: Evidence) -> Measured:
+    model, inputs = evidence.model, evidence.summary.inputs
+    yield from _columns(model.columns.outputs, evidence)
+    if inputs and model.threshold is not None and model.columns.score:
+        yield from _above_threshold(model.columns.score, inputs, evidence)
+
+
+def _columns(names: Sequence[str], evidence: Evidence) -> Measured:
+    if inputs := evidence.summary.inputs:
+        for name in names:
+            yield from isolated(_column(name, inputs, evidence), "drift", "psi", name)
 
 
 def _column(name: str, inputs: Inputs, evidence: Evidence) -> Measured:
-    profile = evidence.own_profile if name == evidence.model.columns.score else evidence.profile
+    profile = evidence.own_profile if name in evidence.model.columns.outputs else evidence.profile
     now, before = inputs.column(name), profile.column(name) if profile else None
     if profile is None or now is None or before is None or not (now.n and before.n):
         numeric = name not in evidence.model.columns.categorical
@@ -56,7 +64,7 @@ def _obstacle(name: str, inputs: Inputs, evidence: Evidence) -> tuple[Status, st
         return Status.ERROR, f"The source no longer has the column {name}."
     if evidence.profile is None:
         return Status.NOT_APPLICABLE, "There is no reference to compare with."
-    if name == evidence.model.columns.score and evidence.own_profile is None:
+    if name in evidence.model.columns.outputs and evidence.own_profile is None:
         return (
             Status.INSUFFICIENT_DATA,
             "This model version has no reference for its scores. Give it one under versions.",
@@ -145,56 +153,50 @@ def _above_threshold(score: str, inputs: Inputs, evidence: Evidence) -> Measured
     yield Probe(finding, compared(now, then), least_change(then, 0.001, 0.07)) if then else finding
 
 
-CHECK = Check(
-    name="drift",
-    question="Do the features and the score look as they did in the reference?",
-    advice="Find out whether the population or the feed changed. If the change is real and intended, check that the "
-    "model is still calibrated, then adopt a new reference.",
-    weight=0.3,
-    measures={Stage.INPUTS: measure},
-    metrics=(
-        Metric(
-            "location",
-            "Shift",
-            "How far values moved up or down, in standard deviations: the change in their mean normal score, "
-            "ranked against the reference.",
-            "either",
-            "0.15",
-        ),
-        Metric(
-            "spread",
-            "Spread",
-            "Whether values became more or less extreme: the change in their mean absolute normal score.",
-            "either",
-            "0.12, or about 15% of the standard deviation",
-        ),
-        Metric(
-            "tail_share",
-            "Tails",
-            "Share of values below the reference's 1st percentile or above its 99th, whichever grew more.",
-            "higher",
-            "2.5 points",
-            "share",
-        ),
-        Metric(
-            "point_mass",
-            "Repeated value",
-            "The greatest change in the share of events at one value, such as zero or a stuck default.",
-            "either",
-            "5 to 7 points",
-            "share",
-        ),
-        Metric(
-            "level_share", "Level mix", "The greatest change in one level's share.", "either", "3 to 7 points", "share"
-        ),
-        Metric(
-            "above_threshold_share",
-            "Above the threshold",
-            "Share of events that score at or above the decision threshold.",
-            "either",
-            "40% of a small share, and at most 7 points",
-            "share",
-        ),
-        *distances.METRICS,
+_METRICS = (
+    Metric(
+        "location",
+        "Shift",
+        "How far values moved up or down, in standard deviations: the change in their mean normal score, "
+        "ranked against the reference.",
+        "either",
+        "0.15",
     ),
+    Metric(
+        "spread",
+        "Spread",
+        "Whether values became more or less extreme: the change in their mean absolute normal score.",
+        "either",
+        "0.12, or about 15% of the standard deviation",
+    ),
+    Metric(
+        "tail_share",
+        "Tails",
+        "Share of values below the reference's 1st percentile or above its 99th, whichever grew more.",
+        "higher",
+        "2.5 points",
+        "share",
+    ),
+    Metric(
+        "point_mass",
+        "Repeated value",
+        "The greatest change in the share of events at one value, such as zero or a stuck default.",
+        "either",
+        "5 to 7 points",
+        "share",
+    ),
+    Metric("level_share", "Level mix", "The greatest change in one level's share.", "either", "3 to 7 points", "share"),
+    Metric(
+        "above_threshold_share",
+        "Above the threshold",
+        "Share of events that score at or above the decision threshold.",
+        "either",
+        "40% of a small share, and at most 7 points",
+        "share",
+    ),
+    *distances.METRICS,
+)
+MEASURES = (
+    Measure("drift", Stage.INPUTS, of_scores, _METRICS, by_segment=True),
+    Measure("drift", Stage.INPUTS, of_features, _METRICS),
 )

@@ -8,19 +8,19 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from governance.checks import quality
-from governance.checks.catalogue import CHECKS
-from governance.checks.check import Evidence, Probe, isolated
+from governance.checks.catalogue import CHECKS, MEASURES
+from governance.checks.check import Evidence, Measure, Measured, Probe, isolated
 from governance.checks.judge import Verdict, judge
+from governance.checks.ripeness import Ripeness
 from governance.config import Model
 from governance.findings import Finding, Status
 from governance.runs import Result, Signals, Stage, Summaries
 from governance.stats import movement
 from governance.summaries.reference import Key, Reference
-from governance.summaries.summary import Version
+from governance.summaries.summary import Summary, Version
 
 # However long a window is, and in a one-off check, a healthy model breaches at most this often.
 MOST_FALSE_ALARMS = 0.01
-_MOSTLY_LABELLED = 0.99
 
 
 @dataclass(frozen=True)
@@ -32,11 +32,14 @@ class Setting:
     alpha: float = MOST_FALSE_ALARMS  # the chance of any false breach in this window
     seasons: Mapping[str, int] = field(default_factory=dict)
     history: Sequence[Signals] = ()  # of the windows before, latest first
+    earlier: Sequence[Summaries] = ()  # their final outcomes, likewise
+    ripeness: Ripeness = field(default_factory=Ripeness)
     unplaceable: int = 0
 
 
 def stages(model: Model) -> list[Stage]:
-    return [Stage.INPUTS, Stage.OUTCOMES] if model.columns.score and model.columns.label else [Stage.INPUTS]
+    """Return the stages that need the events alone."""
+    return [Stage.INPUTS, Stage.OUTCOMES] if model.columns.outputs and model.columns.label else [Stage.INPUTS]
 
 
 def evaluate(stage: Stage, summaries: Summaries, setting: Setting) -> Result:
@@ -47,29 +50,26 @@ def evaluate(stage: Stage, summaries: Summaries, setting: Setting) -> Result:
     for version, item in measured:
         if isinstance(item, Finding):
             verdict = Verdict(item, 0.0)
-        elif _awaits_labels(summaries, version):
-            verdict = Verdict(_withheld(item.finding), 0.0)
+        elif setting.ripeness.pending and not item.early:
+            verdict = Verdict(_withheld(item.finding, setting.ripeness.pending), 0.0)
         else:
             key = item.key(version)
             alpha = min(setting.alpha, MOST_FALSE_ALARMS) * CHECKS[key.check].weight / tests[key.check]
             signals[key], verdict = _judge(item, key, alpha, setting)
         subject = version, verdict.finding.subject
         verdicts[subject] = min(verdicts.get(subject, verdict), verdict, key=_severity)
-    findings = tuple(
-        _finished(verdict.finding, version, _awaits_labels(summaries, version))
-        for (version, _), verdict in verdicts.items()
-    )
+    provisional = setting.ripeness.pending is not None
+    findings = tuple(_finished(verdict.finding, version, provisional) for (version, _), verdict in verdicts.items())
     return Result(findings, summaries, signals)
 
 
-def learn(windows: Iterable[tuple[Summaries, Setting]]) -> dict[Key, movement.Movement]:
+def learn(windows: Iterable[tuple[Stage, Summaries, Setting]]) -> dict[Key, movement.Movement]:
     """Learn each signal's ordinary movement from the reference's own windows, in order."""
     seen: defaultdict[Key, list[tuple[movement.Signal, float, Mapping[str, int]]]] = defaultdict(list)
-    for summaries, setting in windows:
-        for stage in stages(setting.model):
-            for version, item in _measure(stage, summaries, setting):
-                if isinstance(item, Probe) and not (stage is Stage.OUTCOMES and _awaits_labels(summaries, version)):
-                    seen[item.key(version)].append((item.signal, item.least, {} if item.anchored else setting.seasons))
+    for stage, summaries, setting in windows:
+        for version, item in _measure(stage, summaries, setting):
+            if isinstance(item, Probe) and not setting.ripeness.pending:
+                seen[item.key(version)].append((item.signal, item.least, {} if item.anchored else setting.seasons))
     learned = {}
     for key, found in seen.items():
         signals, leasts, seasons = zip(*found, strict=True)
@@ -79,17 +79,32 @@ def learn(windows: Iterable[tuple[Summaries, Setting]]) -> dict[Key, movement.Mo
 
 
 def _measure(stage: Stage, summaries: Summaries, setting: Setting) -> Iterator[tuple[Version, Finding | Probe]]:
-    reference = setting.reference
+    model, reference = setting.model, setting.reference
+    measures = [measure for measure in MEASURES if measure.stage is stage and measure.applies(model)]
     if stage is Stage.INPUTS:
         rows = sum(summary.inputs.rows for summary in summaries.values() if summary.inputs)
         yield from ((None, item) for item in quality.traffic(rows, setting.unplaceable, reference))
-    for check in (check for check in CHECKS.values() if stage in check.measures):
-        headline = check.metrics[0].name
-        if not summaries and check is not quality.CHECK:
-            yield None, Finding(check.name, headline, None, "There are no events.", Status.INSUFFICIENT_DATA, n=0)
-        for version, summary in summaries.items():
-            evidence = Evidence(setting.model, version, summary, reference.profile(version) if reference else None)
-            yield from ((version, item) for item in isolated(check.measures[stage](evidence), check.name, headline))
+    if not summaries:
+        for check, metric in {m.check: m.metrics[0].name for m in reversed(measures) if m.check != "quality"}.items():
+            yield None, Finding(check, metric, None, "There are no events.", Status.INSUFFICIENT_DATA, n=0)
+    for version, summary in summaries.items():
+        earlier = [window.get(version, Summary()) for window in setting.earlier]
+        profile = reference.profile(version) if reference else None
+        evidence = Evidence(model, version, summary, profile, None, setting.ripeness, earlier)
+        for measure in measures:
+            yield from ((version, item) for item in _take(measure, evidence))
+            for segment in summary.segments if measure.by_segment else ():
+                yield from ((version, _of(segment, item)) for item in _take(measure, evidence.within(segment)))
+
+
+def _take(measure: Measure, evidence: Evidence) -> Measured:
+    return isolated(measure.function(evidence), measure.check, measure.metrics[0].name)
+
+
+def _of(segment: str, item: Finding | Probe) -> Finding | Probe:
+    if isinstance(item, Finding):
+        return replace(item, segment=segment)
+    return replace(item, finding=replace(item.finding, segment=segment))
 
 
 def _judge(probe: Probe, key: Key, alpha: float, setting: Setting) -> tuple[movement.Signal, Verdict]:
@@ -102,14 +117,9 @@ def _judge(probe: Probe, key: Key, alpha: float, setting: Setting) -> tuple[move
     return probe.signal, judge(probe, [signals.get(key) for signals in setting.history], learned, alpha)
 
 
-def _awaits_labels(summaries: Summaries, version: Version) -> bool:
-    outcomes = summaries[version].outcomes if version in summaries else None
-    return outcomes is not None and outcomes.unknown > (1 - _MOSTLY_LABELLED) * outcomes.rows
-
-
-def _withheld(finding: Finding) -> Finding:
-    reason = f"{finding.reason} Some outcomes are not known yet, and those known first are seldom typical."
-    return replace(finding, status=min(finding.status, Status.INSUFFICIENT_DATA, key=lambda s: s.rank), reason=reason)
+def _withheld(finding: Finding, why: str) -> Finding:
+    status = min(finding.status, Status.INSUFFICIENT_DATA, key=lambda status: status.rank)
+    return replace(finding, status=status, reason=f"{finding.reason} {why}")
 
 
 def _severity(verdict: Verdict) -> tuple[int, float]:

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from governance.checks.check import Check, Evidence, Measured, Metric, Probe, estimated
+from governance.checks.check import Evidence, Measure, Measured, Metric, Probe, binary, estimated
 from governance.findings import Finding, Status
 from governance.runs import Stage
 from governance.stats import ranking
@@ -66,28 +66,22 @@ def _described(metric: str, estimate: Estimate, reason: str, otherwise: str) -> 
     return estimated("performance", metric, estimate, reason if math.isfinite(estimate.value) else otherwise)
 
 
-CHECK = Check(
-    name="performance",
-    question="Does the model still tell the outcomes apart?",
-    advice="Look for a broken or drifting feature first. If the inputs are sound, the world has changed: retrain.",
-    weight=0.05,
-    measures={Stage.OUTCOMES: measure},
-    metrics=(
-        Metric(
-            "auc",
-            "AUC",
-            "The chance that a positive outscores a negative, with DeLong's interval.",
-            "lower",
-            "0.03 below the reference",
-        ),
-        Metric("average_precision", "Average precision", "The precision at each positive's score, averaged.", "lower"),
-        Metric(
-            "precision",
-            "Precision",
-            "Share of events at or above the threshold that were positive.",
-            "lower",
-            unit="share",
-        ),
-        Metric("recall", "Recall", "Share of positives that scored at or above the threshold.", "lower", unit="share"),
+_METRICS = (
+    Metric(
+        "auc",
+        "AUC",
+        "The chance that a positive outscores a negative, with DeLong's interval.",
+        "lower",
+        "0.03 below the reference",
     ),
+    Metric("average_precision", "Average precision", "The precision at each positive's score, averaged.", "lower"),
+    Metric(
+        "precision",
+        "Precision",
+        "Share of events at or above the threshold that were positive.",
+        "lower",
+        unit="share",
+    ),
+    Metric("recall", "Recall", "Share of positives that scored at or above the threshold.", "lower", unit="share"),
 )
+MEASURES = (Measure("performance", Stage.OUTCOMES, measure, _METRICS, binary, by_segment=True),)

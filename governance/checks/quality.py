@@ -3,7 +3,7 @@
 import math
 from dataclasses import replace
 
-from governance.checks.check import Check, Evidence, Measured, Metric, Probe, isolated
+from governance.checks.check import Evidence, Measure, Measured, Metric, Probe, isolated
 from governance.checks.shares import Part, compared, described, least_change
 from governance.findings import Finding, Status
 from governance.runs import Stage
@@ -44,18 +44,18 @@ def of_inputs(evidence: Evidence) -> Measured:
         return
     if columns.id:
         yield _duplicates(evidence, inputs)
-    for name in filter(None, (columns.score, *columns.features)):
+    for name in (*columns.outputs, *columns.features):
         yield from isolated(_column(name, inputs, evidence), "quality", "missing_share", name)
 
 
 def of_labels(evidence: Evidence) -> Measured:
-    outcomes, name = evidence.summary.outcomes, evidence.model.columns.label
-    if outcomes is None:
+    labels, name = evidence.summary.labels, evidence.model.columns.label
+    if labels is None:
         yield _lost(name)
         return
-    before = evidence.profile.summary.outcomes if evidence.profile else None
+    before = evidence.profile.summary.labels if evidence.profile else None
     then = Part(before.invalid, before.rows) if before else None
-    yield _invalid(name, Part(outcomes.invalid, outcomes.rows), then, vital=True)
+    yield _invalid(name, Part(labels.invalid, labels.rows), then, vital=True)
 
 
 def _duplicates(evidence: Evidence, inputs: Inputs) -> Probe:
@@ -69,7 +69,7 @@ def _duplicates(evidence: Evidence, inputs: Inputs) -> Probe:
 
 
 def _column(name: str, inputs: Inputs, evidence: Evidence) -> Measured:
-    is_score = name == evidence.model.columns.score
+    is_score = name in evidence.model.columns.outputs
     profile = evidence.profile
     now, before = inputs.column(name), profile.column(name) if profile else None
     if now is None:
@@ -130,53 +130,51 @@ def _unseen(name: str, now: Levels, before: Levels) -> Probe:
     return Probe(finding, compared(part, by_chance), least_change(by_chance, 0.01), sides=(1,), anchored=True)
 
 
-CHECK = Check(
-    name="quality",
-    question="Did the events arrive, and are they whole?",
-    advice="Look at the feed before the model: a late load, a changed join, a renamed value or a new unit.",
-    weight=0.15,
-    measures={Stage.INPUTS: of_inputs, Stage.OUTCOMES: of_labels},
-    metrics=(
-        Metric("rows", "Events", "Events in the window, each id counted once.", "lower", "About half gone", "count"),
-        Metric(
-            "duplicate_ids",
-            "Repeated ids",
-            "Rows left out because another has their id.",
-            "higher",
-            "1% of rows",
-            "count",
-        ),
-        Metric(
-            "unplaceable_rows",
-            "Rows without a time",
-            "Rows of the source that are in no window.",
-            "higher",
-            unit="count",
-        ),
-        Metric("missing_share", "Missing", "Share of events with an empty cell.", "either", "2 to 10 points", "share"),
-        Metric(
-            "invalid_share",
-            "Invalid",
-            "Share of events with text in place of a number, an infinity, or an impossible score or label.",
-            "higher",
-            "1 point",
-            "share",
-        ),
-        Metric(
-            "unseen_share",
-            "New levels",
-            "Share of events with a level that the reference lacks.",
-            "higher",
-            "1 point more than the reference's rare levels predict",
-            "share",
-        ),
-        Metric(
-            "out_of_range_share",
-            "Out of range",
-            "Share of values below the reference's least or above its greatest.",
-            "higher",
-            "2 points",
-            "share",
-        ),
+_INVALID = Metric(
+    "invalid_share",
+    "Invalid",
+    "Share of events with text in place of a number, an infinity, or an impossible score or label.",
+    "higher",
+    "1 point",
+    "share",
+)
+_METRICS = (
+    Metric("rows", "Events", "Events in the window, each id counted once.", "lower", "About half gone", "count"),
+    Metric(
+        "duplicate_ids",
+        "Repeated ids",
+        "Rows left out because another has their id.",
+        "higher",
+        "1% of rows",
+        "count",
     ),
+    Metric(
+        "unplaceable_rows",
+        "Rows without a time",
+        "Rows of the source that are in no window.",
+        "higher",
+        unit="count",
+    ),
+    Metric("missing_share", "Missing", "Share of events with an empty cell.", "either", "2 to 10 points", "share"),
+    _INVALID,
+    Metric(
+        "unseen_share",
+        "New levels",
+        "Share of events with a level that the reference lacks.",
+        "higher",
+        "1 point more than the reference's rare levels predict",
+        "share",
+    ),
+    Metric(
+        "out_of_range_share",
+        "Out of range",
+        "Share of values below the reference's least or above its greatest.",
+        "higher",
+        "2 points",
+        "share",
+    ),
+)
+MEASURES = (
+    Measure("quality", Stage.INPUTS, of_inputs, _METRICS),
+    Measure("quality", Stage.OUTCOMES, of_labels, (_INVALID,)),
 )

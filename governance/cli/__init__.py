@@ -3,7 +3,23 @@
 import typer
 
 from governance import __version__
-from governance.cli import check, demo, report, results, run, setup
+from governance.cli import (
+    alerts,
+    backtest,
+    baseline,
+    check,
+    demo,
+    explain,
+    recalibrate,
+    report,
+    results,
+    run,
+    serve,
+    setup,
+    triage,
+    users,
+    verify,
+)
 from governance.cli.common import Commands
 
 app = typer.Typer(
@@ -14,7 +30,10 @@ app = typer.Typer(
     pretty_exceptions_enable=False,  # they would print local variables, passwords among them
     rich_markup_mode=None,
 )
-for module in (demo, check, setup, run, results, report):
+for module in (
+    *(demo, check, setup, run, serve, results, report, alerts, backtest),
+    *(explain, recalibrate, baseline, triage, verify, users),
+):
     app.add_typer(module.app)
 
 

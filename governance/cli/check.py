@@ -22,6 +22,11 @@ def check(
     negative: Annotated[Name, typer.Option(help="The other label, if the column holds more than two.")] = None,
     score_kind: Annotated[str, typer.Option(help="probability, percent, logit or raw.")] = "probability",
     threshold: Annotated[float | None, typer.Option(help="The score at which the decision changes.")] = None,
+    lower: Annotated[Name, typer.Option(help="The column of the intervals' lower bounds.")] = None,
+    upper: Annotated[Name, typer.Option(help="The column of their upper bounds.")] = None,
+    std: Annotated[Name, typer.Option(help="The column of the scores' standard deviations.")] = None,
+    level: Annotated[float | None, typer.Option(help="The intervals' stated level, such as 0.9.")] = None,
+    segment: Annotated[list[str] | None, typer.Option(help="A column whose groups are also checked apart.")] = None,
     sheet: Sheet = None,
     decimal: DecimalMark = None,
     html: Annotated[Path | None, typer.Option(help="Write the report here.")] = None,
@@ -47,6 +52,11 @@ def check(
         negative=negative,
         score_kind=score_kind,
         threshold=threshold,
+        lower=lower,
+        upper=upper,
+        std=std,
+        level=level,
+        segments=segment or (),
     )
     findings = checked.report.findings
     if html:

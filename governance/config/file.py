@@ -8,8 +8,13 @@ from typing import Any, Self, TypeVar
 
 from pydantic import Field, SecretStr, ValidationError, field_validator, model_validator
 
-from governance.config.base import DatabaseUrl, FilePath, Section
+from governance.config.base import DatabaseUrl, Section
+from governance.config.channels import ChannelSpec
 from governance.config.model import Monitored
+from governance.config.reports import ReportsSpec
+from governance.config.retention import RetentionSpec
+from governance.config.serve import ServeSpec
+from governance.config.web import WebSpec
 from governance.errors import InputError, suggest
 
 S = TypeVar("S", bound=Section)
@@ -19,14 +24,14 @@ class StoreSpec(Section):
     url: DatabaseUrl = Field(SecretStr("sqlite:///governance.db"), validate_default=True)
 
 
-class ReportsSpec(Section):
-    dir: FilePath = Field(Path("reports"), validate_default=True)
-
-
 class Config(Section):
     models: dict[str, Monitored] = Field(min_length=1)
     store: StoreSpec = Field(default_factory=dict, validate_default=True)
     reports: ReportsSpec = Field(default_factory=dict, validate_default=True)
+    channels: dict[str, ChannelSpec] = Field(default_factory=dict)
+    serve: ServeSpec = Field(default_factory=dict, validate_default=True)
+    web: WebSpec = Field(default_factory=dict, validate_default=True)
+    retention: RetentionSpec = Field(default_factory=dict, validate_default=True)
 
     @field_validator("models")
     @classmethod

@@ -1,6 +1,5 @@
 """One monitored model: where its events are, and what their columns mean."""
 
-from collections import Counter
 from datetime import timedelta
 from typing import Annotated, Any, Literal, Self
 from zoneinfo import ZoneInfo
@@ -8,35 +7,19 @@ from zoneinfo import ZoneInfo
 from pydantic import Field, field_validator, model_validator
 
 from governance.config.base import Duration, Section, Text
+from governance.config.columns import Columns
+from governance.config.explain import ExplainSpec
+from governance.config.inventory import InventorySpec
+from governance.config.labels import LabelsSpec
+from governance.config.limits import Limit
+from governance.config.serve import Schedule
 from governance.config.source import ReferenceSpec, SourceSpec
+from governance.config.uncertainty import UncertaintySpec
 from governance.events import Kind, Layout
 from governance.windows import Calendar, Length
 
-MOST_FEATURES = 5_000
+_WITHOUT_EFFECT = {"name", "revisit", "training", "schedule", "settle", "inventory"}
 _SCORE_RANGES = {"probability": (0.0, 1.0), "percent": (0.0, 100.0)}
-
-
-class Columns(Section):
-    id: str | None = None
-    time: str | None = None
-    score: str | None = None
-    label: str | None = None
-    version: str | None = None
-    numeric: tuple[str, ...] = ()
-    categorical: tuple[str, ...] = ()
-
-    @model_validator(mode="after")
-    def _one_role_each(self) -> Self:
-        if len(self.features) > MOST_FEATURES:
-            raise ValueError(f"{len(self.features):,} features are more than the limit of {MOST_FEATURES:,}")
-        uses = Counter([self.id, self.time, self.score, self.label, self.version, *self.features])
-        if repeated := [name for name, times in uses.items() if name is not None and times > 1]:
-            raise ValueError(f"column {repeated[0]!r} is named twice; give it one role")
-        return self
-
-    @property
-    def features(self) -> tuple[str, ...]:
-        return self.numeric + self.categorical
 
 
 class Version(Section):
@@ -47,12 +30,18 @@ class Model(Section):
     """What a check needs to know about a model. A one-off check has no more than this."""
 
     name: str = ""
-    task: Literal["binary"] = "binary"
+    task: Literal["binary", "multiclass", "regression"] = "binary"
     columns: Columns
     positive: Text | None = None
     negative: Text | None = None
     score_kind: Literal["probability", "percent", "logit", "raw"] = "probability"
     threshold: float | None = None
+    adverse: Literal["high", "low"] | None = None  # the side of the threshold that harms the person
+    interval_level: Annotated[float, Field(gt=0, lt=1)] | None = None
+    limits: tuple[Limit, ...] = ()
+    explain: ExplainSpec | None = None
+    uncertainty: UncertaintySpec | None = None
+    sample: Annotated[int, Field(ge=100, le=200_000)] = 5_000  # whole rows kept from each window
     timezone: ZoneInfo = ZoneInfo("UTC")
 
     @model_validator(mode="after")
@@ -69,9 +58,10 @@ class Model(Section):
             columns.id: Kind.ID,
             columns.time: Kind.TIME,
             columns.version: Kind.LEVEL,
-            columns.score: Kind.NUMBER,
             columns.label: Kind.LABEL,
         }
+        kinds.update((name, Kind.NUMBER) for name in (*columns.outputs, *columns.spreads))
+        kinds.update((name, Kind.LEVEL) for name in columns.groupings)
         if features:
             kinds.update((name, Kind.NUMBER) for name in columns.numeric)
             kinds.update((name, Kind.LEVEL) for name in columns.categorical)
@@ -82,7 +72,7 @@ class Model(Section):
             zone=self.timezone,
             positive=self.positive,
             negative=self.negative,
-            ranges={columns.score: bounds} if columns.score and bounds else {},
+            ranges=dict.fromkeys(columns.outputs, bounds) if bounds else {},
         )
 
 
@@ -94,6 +84,12 @@ class Monitored(Model):
     versions: dict[str, Version] = Field(default_factory=dict)
     window: Duration = Length(1, "d")
     revisit: Duration = Length(35, "d")  # how long a window is watched for events and labels that arrive late
+    label_maturity: Duration | None = None
+    labels: LabelsSpec | None = None
+    training: SourceSpec | None = None
+    schedule: Schedule | None = None
+    settle: Duration = Length(0, "s")  # how long after a window ends its events may still be loading
+    inventory: InventorySpec | None = None
     false_alarms_per_year: Annotated[float, Field(gt=0, le=100)] = 0.5
 
     @field_validator("window")
@@ -120,4 +116,4 @@ class Monitored(Model):
 
     def settings(self) -> dict[str, Any]:
         """Return the settings that affect results. Defaults are left out, so that a new one changes nothing."""
-        return self.model_dump(mode="json", exclude={"name", "revisit"}, exclude_defaults=True)
+        return self.model_dump(mode="json", exclude=_WITHOUT_EFFECT, exclude_defaults=True)

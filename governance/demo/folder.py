@@ -11,7 +11,7 @@ from string import Template
 
 import numpy as np
 import pandas as pd
-from threadpoolctl import threadpool_limits  # type: ignore[import-untyped]
+from threadpoolctl import threadpool_limits
 
 from governance.demo import credit, fraud
 from governance.demo.days import END, REFERENCE_END, START

@@ -1,10 +1,20 @@
-"""The signals of the windows before the one being judged."""
+"""The signals and outcomes of the windows before the one being judged."""
+
+from dataclasses import dataclass
 
 from governance.checks.judge import LONGEST_SPAN
 from governance.config import Monitored
-from governance.runs import Run, Signals, Stage
+from governance.runs import Result, Run, Signals, Stage, Summaries
 from governance.store import Store, runs
+from governance.summaries.algebra import compact
 from governance.windows import Window
+
+
+@dataclass(frozen=True)
+class Past:
+    run: Run
+    signals: Signals
+    outcomes: Summaries  # empty unless they are final
 
 
 class History:
@@ -12,22 +22,33 @@ class History:
 
     def __init__(self, store: Store, model: Monitored) -> None:
         self._store, self._model = store, model
-        self._recent: dict[Stage, list[tuple[Run, Signals]]] = {}
+        self._recent: dict[Stage, list[Past]] = {}
 
-    def before(self, window: Window, stage: Stage, reference_id: int) -> list[Signals]:
-        """Return the signals of the unbroken series of windows that leads up to one, latest first."""
+    def before(self, window: Window, stage: Stage, reference_id: int) -> list[Past]:
+        """Return the unbroken series of windows that leads up to one, latest first."""
         recent = self._recent.get(stage)
-        if not recent or recent[-1][0].window.end != window.start:
-            with self._store.reading() as connection:
-                found = runs.current(connection, self._model.name, stage=stage, before=window.start, last=LONGEST_SPAN)
-                recent = self._recent[stage] = list(zip(found, runs.signals_of(connection, found), strict=True))
+        if not recent or recent[-1].run.window.end != window.start:
+            recent = self._recent[stage] = self._load(window, stage)
         series, edge = [], window.start
-        for run, signals in reversed(recent):
-            if run.window.end != edge or run.reference_id != reference_id:
+        for past in reversed(recent):
+            if past.run.window.end != edge or past.run.reference_id != reference_id:
                 break
-            series.append(signals)
-            edge = run.window.start
+            series.append(past)
+            edge = past.run.window.start
         return series
 
-    def add(self, run: Run, signals: Signals) -> None:
-        self._recent[run.stage] = [*self._recent[run.stage], (run, signals)][-LONGEST_SPAN:]
+    def add(self, run: Run, result: Result) -> None:
+        past = Past(run, result.signals, compact(result.summaries) if _has_outcomes(run) else {})
+        self._recent[run.stage] = [*self._recent.get(run.stage, []), past][-LONGEST_SPAN:]
+
+    def _load(self, window: Window, stage: Stage) -> list[Past]:
+        with self._store.reading() as connection:
+            found = runs.current(connection, self._model.name, stage=stage, before=window.start, last=LONGEST_SPAN)
+            final = [run for run in found if _has_outcomes(run)]
+            outcomes = dict(zip(final, runs.summaries_of(connection, final), strict=True))
+            signals = runs.signals_of(connection, found)
+        return [Past(run, own, outcomes.get(run, {})) for run, own in zip(found, signals, strict=True)]
+
+
+def _has_outcomes(run: Run) -> bool:
+    return run.stage is Stage.OUTCOMES and not run.provisional

@@ -1,13 +1,12 @@
 """One run over a configuration: every model brought up to date, and the reports rendered."""
 
-import logging
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import UTC, date, datetime
 from pathlib import Path
 
 from governance.config import Config, Monitored
-from governance.errors import GovernanceError
+from governance.errors import GovernanceError, explained
 from governance.findings import Finding, Status, exit_status, verdict
 from governance.pipeline.claim import Clock, claimed
 from governance.pipeline.feed import Feed
@@ -91,12 +90,8 @@ class _Night:
     def attempt(self, model: Monitored, feed: Feed) -> ModelOutcome:
         try:
             return self._run(model, feed)
-        except GovernanceError as error:
-            return ModelOutcome(model.name, error=error)
         except Exception as error:
-            logging.getLogger(__name__).debug("Model %s failed", model.name, exc_info=True)
-            unexpected = f"Model {model.name!r} failed with {type(error).__name__}. Run with --verbose to see where."
-            return ModelOutcome(model.name, error=GovernanceError(unexpected))
+            return ModelOutcome(model.name, error=explained(error, "The run"))
 
     def _run(self, model: Monitored, feed: Feed) -> ModelOutcome:
         as_of = min(instant(self.as_of, model.timezone), self.clock())  # a window that has not ended is never due

@@ -4,14 +4,17 @@ from typing import Any
 
 from governance import sources
 from governance.checks.evaluate import Setting, evaluate, stages
+from governance.checks.ripeness import Ripeness
 from governance.config import Model, parse
 from governance.errors import InputError
+from governance.findings import Finding
 from governance.pipeline.feed import Feed
 from governance.pipeline.profiling import profile
 from governance.reports.window import WindowReport
 from governance.runs import Stage
 from governance.summaries.algebra import add, compact
 from governance.summaries.inputs import Grids
+from governance.summaries.stages import of_inputs, of_outcomes
 
 
 def check(
@@ -23,10 +26,13 @@ def check(
     feed.require(*(name for name in model.layout().kinds if name not in model.columns.features))
     profiled = profile(Feed(reference, model)) if reference else None
     blank = Grids.blank(model)
-    cohort = feed.whole(profiled.grids if profiled else lambda _: blank)
-    summaries = {Stage.INPUTS: cohort.input_summaries(), Stage.OUTCOMES: cohort.outcome_summaries(model)}
-    setting = Setting(model, profiled)
-    findings = [f for stage in stages(model) for f in evaluate(stage, summaries[stage], setting).findings]
+    grids = profiled.grids if profiled else lambda _: blank
+    cohort = feed.whole(grids)
+    summaries = {Stage.INPUTS: of_inputs(cohort, model, grids), Stage.OUTCOMES: of_outcomes(cohort, model)}
+    findings: list[Finding] = []
+    for stage in stages(model):
+        setting = Setting(model, profiled, ripeness=Ripeness.of(summaries[stage]))
+        findings += evaluate(stage, summaries[stage], setting).findings
     return WindowReport(model, current.name, findings, compact(add(*summaries.values())), profiled)
 
 
@@ -36,8 +42,11 @@ def _model(
     roles = {role: name for role, name in columns.items() if name is not None}
     if "label" in roles and "score" not in roles:
         raise InputError("A label needs a score to be compared with. Name the column of scores too.")
-    taken = [name for name in roles.values() if isinstance(name, str)]
+    taken = [name for named in roles.values() for name in ([named] if isinstance(named, str) else named)]
     numeric, categorical = sources.infer_features(reference or current, taken)
     given = {key: value for key, value in settings.items() if value is not None}
-    described = {"name": current.name, "columns": {"numeric": numeric, "categorical": categorical} | roles}
+    described = {
+        "name": current.name,
+        "columns": {"numeric": numeric, "categorical": [*categorical, *roles["segments"]]} | roles,
+    }
     return parse(Model, described | given, origin="")

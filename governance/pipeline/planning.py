@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from datetime import datetime
 from itertools import islice
 
-from governance.checks.evaluate import stages
 from governance.config import Monitored
 from governance.errors import InputError
 from governance.pipeline.feed import Feed
@@ -26,7 +25,13 @@ class Task:
 
 
 def plan(
-    model: Monitored, feed: Feed, store: Store, as_of: datetime, settings_id: int, redo_since: datetime | None
+    model: Monitored,
+    every: tuple[Stage, ...],
+    feed: Feed,
+    store: Store,
+    as_of: datetime,
+    settings_id: int,
+    redo_since: datetime | None,
 ) -> list[Task]:
     """Return the work to do, oldest window first."""
     with store.reading() as connection:
@@ -34,8 +39,12 @@ def plan(
     start = _start(model, feed, evaluated)
     if start is None:
         return []
-    done, every = set(evaluated), tuple(stages(model))
-    due = list(islice((w for w in model.calendar.within(start, as_of) if w not in done), MOST_WINDOWS + 1))
+    done = set(evaluated)
+    due = list(
+        islice(
+            (w for w in model.calendar.within(start, as_of - model.settle.nominal) if w not in done), MOST_WINDOWS + 1
+        )
+    )
     if len(due) > MOST_WINDOWS:
         raise InputError(
             f"Model {model.name!r} has more than {MOST_WINDOWS:,} windows due, the limit for one run. "
@@ -47,11 +56,11 @@ def plan(
         window
         for window, previous in recent.items()
         if (redo_since is not None and window.start >= redo_since) or window == latest
-        if any(run.settings_id != settings_id for run in previous.values()) or len(previous) < len(every)
+        if any(previous[stage].settings_id != settings_id for stage in every if stage in previous)
     ]
     watched = {window: recent[window] for window in _worth_a_look(recent, model, as_of) if window not in redone}
     tasks = [Task(window, every, recent.get(window, {})) for window in due + redone]
-    return sorted([*tasks, *_changed(watched, feed)], key=lambda task: task.window)
+    return sorted([*tasks, *_changed(watched, every, feed)], key=lambda task: task.window)
 
 
 def _start(model: Monitored, feed: Feed, evaluated: Sequence[Window]) -> datetime | None:
@@ -86,15 +95,20 @@ def _worth_a_look(recent: dict[Window, dict[Stage, Run]], model: Monitored, as_o
             yield window
 
 
-def _changed(watched: dict[Window, dict[Stage, Run]], feed: Feed) -> Iterator[Task]:
+def _changed(watched: dict[Window, dict[Stage, Run]], every: tuple[Stage, ...], feed: Feed) -> Iterator[Task]:
     """Read the narrow columns again, and compare them with what each stage saw."""
     for window, cohort in feed.cohorts(sorted(watched), grids=None):
         previous = watched[window]
         if cohort.rows < previous[Stage.INPUTS].rows:
             continue  # the source has been purged since, which does not undo what was found
-        now = {stage: cohort.digest(FINGERPRINTS[stage]) for stage in previous.keys() & set(stages(feed.model))}
-        if stale := tuple(stage for stage in Stage if stage in now and now[stage] != previous[stage].fingerprint):
+        seen = {stage: run.fingerprint for stage, run in previous.items()}
+        if stale := tuple(stage for stage in every if seen.get(stage) != cohort.digest(FINGERPRINTS[stage])):
             yield Task(window, stale, previous)
 
 
-FINGERPRINTS = {Stage.INPUTS: rows.EVENT, Stage.OUTCOMES: rows.OUTCOME}
+FINGERPRINTS = {
+    Stage.INPUTS: rows.EVENT,
+    Stage.OUTCOMES: rows.OUTCOME,
+    Stage.EXPLANATIONS: rows.EVENT,
+    Stage.UNCERTAINTY: rows.OUTCOME,
+}

@@ -3,6 +3,7 @@
 from governance import sources
 from governance.config import Config, Monitored
 from governance.errors import InputError
+from governance.pipeline import attribution, fitted
 from governance.pipeline.feed import Feed
 from governance.pipeline.references import reference_feed
 from governance.store import Store
@@ -11,7 +12,7 @@ from governance.store import Store
 def connect(model: Monitored) -> Feed:
     """Open a model's source. A feature that has gone missing does not stop that: it is a finding."""
     feed = Feed(sources.open_source(model.source), model)
-    feed.require(model.columns.time, model.columns.score)
+    feed.require(model.columns.time, *model.columns.outputs)
     return feed
 
 
@@ -22,6 +23,8 @@ def validate(model: Monitored) -> str:
     for spec in (model.reference, *(version.reference for version in model.versions.values())):
         if next(reference_feed(spec, feed).batches(), None) is None and spec.source:
             raise InputError(f"The reference of model {model.name!r} has no events.")
+    attribution.validate(model)
+    fitted.validate(model)
     return feed.source.name
 
 

@@ -4,44 +4,69 @@ from collections.abc import Iterator
 from dataclasses import replace
 from itertools import pairwise
 
-from governance.checks.evaluate import Setting, learn
+from governance.checks.evaluate import Setting, learn, stages
+from governance.checks.ripeness import Ripeness
+from governance.config import Model
 from governance.errors import InputError
+from governance.pipeline.analysis import Analysis
 from governance.pipeline.feed import Feed
-from governance.runs import Summaries
+from governance.runs import Stage, Summaries
 from governance.summaries.algebra import add, compact, pack, unpack
 from governance.summaries.reference import Profile, Reference
 from governance.summaries.scan import Cohort
+from governance.summaries.stages import of_inputs, of_outcomes
+from governance.summaries.summary import Summary
 from governance.summaries.survey import Survey, survey
 from governance.windows import Calendar, Window
 
 _MOST_WINDOWS = 1_500  # to learn movement from; older ones still count in the totals
 
 
-def profile(feed: Feed, period: Window | None = None, calendar: Calendar | None = None) -> Reference:
-    """Profile a source, or a period of it. With a calendar and event times, learn its ordinary movement too."""
-    found = survey(feed.batches(period), feed.model)
+def profile(
+    feed: Feed, period: Window | None = None, calendar: Calendar | None = None, analysis: Analysis | None = None
+) -> Reference:
+    """Profile a source, or a period of it, for the plain stages or else for an analysis.
+
+    With a calendar and event times, learn its ordinary movement too.
+    """
+    model, found = feed.model, survey(feed.batches(period), feed.model)
     if not found.grids:
         when = f" from {period.start:%Y-%m-%d %H:%M} to {period.end:%Y-%m-%d %H:%M} UTC" if period else ""
         raise InputError(f"The reference is empty: {feed.source.name} has no events{when}. Choose one that has some.")
     totals: Summaries = {}
-    kept: list[tuple[Window, bytes]] = []  # packed, since a long reference has many
+    kept: list[tuple[Window, Stage, bytes]] = []  # packed, since a long reference has many
     sizes = []
     for window, cohort in _cohorts(feed, found, period, calendar):
-        summaries = compact(add(cohort.input_summaries(), cohort.outcome_summaries(feed.model)))
-        totals = add(totals, summaries)
+        for stage, summaries in _summaries(cohort, model, found, analysis).items():
+            totals = add(totals, summaries)
+            if window is not None:
+                kept.append((window, stage, pack(summaries)))
         if window is not None:
-            kept.append((window, pack(summaries)))
             sizes.append(sum(events.num_rows for events in cohort.events.values()))
-    profiles = tuple(Profile(version, found.grids[version], compact(totals[version])) for version in found.grids)
-    usual = sum(sizes) / len(sizes) if any(sizes) else None
-    reference = Reference(feed.source.name, period, profiles, len(kept), usual)
+    profiles = tuple(Profile(v, grids, compact(totals.get(v, Summary()))) for v, grids in found.grids.items())
+    reference = Reference(
+        feed.source.name, period, profiles, len(sizes), sum(sizes) / len(sizes) if any(sizes) else None
+    )
     if calendar is None:
         return reference
-    windows = (
-        (unpack(packed, Summaries), Setting(feed.model, reference, seasons=calendar.seasons(window)))
-        for window, packed in kept
-    )
-    return replace(reference, movements=learn(windows))
+
+    def windows() -> Iterator[tuple[Stage, Summaries, Setting]]:
+        for window, stage, packed in kept:
+            summaries = unpack(packed, Summaries)
+            yield (
+                stage,
+                summaries,
+                Setting(model, reference, seasons=calendar.seasons(window), ripeness=Ripeness.of(summaries)),
+            )
+
+    return replace(reference, movements=learn(windows()))
+
+
+def _summaries(cohort: Cohort, model: Model, found: Survey, analysis: Analysis | None) -> dict[Stage, Summaries]:
+    if analysis is not None:
+        return {analysis.stage: compact(analysis.summarize(cohort))}
+    both = {Stage.INPUTS: of_inputs(cohort, model, found.grids.__getitem__), Stage.OUTCOMES: of_outcomes(cohort, model)}
+    return {stage: compact(both[stage]) for stage in stages(model)}
 
 
 def _cohorts(

@@ -9,6 +9,7 @@ from hashlib import sha256
 
 from governance import sources
 from governance.config import Monitored, ReferenceSpec
+from governance.pipeline.analysis import Analysis
 from governance.pipeline.claim import Claim
 from governance.pipeline.feed import Feed
 from governance.pipeline.profiling import profile
@@ -17,7 +18,18 @@ from governance.summaries.reference import Reference
 from governance.windows import Window
 
 # Changing any other setting must not read the reference again: its events may have been purged since.
-_SHAPING = {"task", "columns", "positive", "negative", "score_kind", "threshold", "timezone", "window"}
+_SHAPING = {
+    "task",
+    "columns",
+    "positive",
+    "negative",
+    "score_kind",
+    "threshold",
+    "timezone",
+    "window",
+    "sample",
+    "interval_level",
+}
 
 
 @dataclass(frozen=True)
@@ -31,8 +43,8 @@ class Stored:
 
 
 class References:
-    def __init__(self, model: Monitored, feed: Feed, claim: Claim) -> None:
-        self._model, self._feed, self._claim = model, feed, claim
+    def __init__(self, model: Monitored, feed: Feed, claim: Claim, analysis: Analysis | None = None) -> None:
+        self._model, self._feed, self._claim, self._analysis = model, feed, claim, analysis
         self._known: dict[tuple[str, ...], Stored] = {}
 
     def at(self, moment: datetime) -> Stored:
@@ -71,7 +83,7 @@ class References:
 
     def _profile(self, spec: ReferenceSpec) -> Reference:
         feed = reference_feed(spec, self._feed)
-        reference = profile(feed, spec.period(self._model.timezone), self._model.calendar)
+        reference = profile(feed, spec.period(self._model.timezone), self._model.calendar, self._analysis)
         # Training data is often a sample, so its size says nothing about live traffic.
         return replace(reference, rows_per_window=None) if spec.source else reference
 
@@ -82,6 +94,7 @@ class References:
             {key: value for key, value in settings.items() if key in _SHAPING},
             [{key: value for key, value in spec.items() if key != "reason"} for spec in specs],
             adopted,
+            self._analysis and [self._analysis.stage, self._analysis.recipe()],
             None if self._model.reference.source else settings["source"],
         ]
         return sha256(json.dumps(recipe, sort_keys=True).encode()).hexdigest()

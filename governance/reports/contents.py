@@ -1,11 +1,11 @@
 """All that the report of one window is drawn from."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 
 from governance.config import Model
 from governance.findings import Finding
-from governance.runs import Run, Summaries
+from governance.runs import Run, Stage, Summaries
 from governance.summaries.reference import Reference
 from governance.summaries.summary import Version
 from governance.windows import Window
@@ -21,10 +21,11 @@ class WindowReport:
     window: Window | None = None  # a one-off check has no window, runs or history
     runs: Sequence[Run] = ()
     history: Sequence[tuple[Run, Finding]] = ()  # recent flags and trends, oldest first, up to this window
+    stage_references: Mapping[Stage, Reference] = field(default_factory=dict)  # of the stages that have their own
 
     @property
     def events(self) -> int:
-        parts = (summary.inputs or summary.outcomes for summary in self.summaries.values())
+        parts = (summary.inputs or summary.labels for summary in self.summaries.values())
         return sum(part.rows for part in parts if part)
 
     def titled(self, title: str, version: Version) -> str:

@@ -11,7 +11,7 @@ from governance.findings import Finding, verdict
 from governance.reports import hindsight, overview, pages, story
 from governance.reports.contents import WindowReport
 from governance.reports.sections import SECTIONS, trends
-from governance.runs import Run, Stage
+from governance.runs import ANALYSES, Run, Stage
 from governance.store import findings, references, runs
 from governance.summaries.algebra import total
 
@@ -25,6 +25,7 @@ def load(connection: sa.Connection, model: Monitored, moment: datetime | None = 
     own = runs.holding(connection, model.name, moment)
     if not own:
         return None
+    own.sort(key=lambda run: list(Stage).index(run.stage))
     report = WindowReport(
         model=model,
         origin=model.source.path.name if model.source.path else model.source.table or "A query",
@@ -33,6 +34,9 @@ def load(connection: sa.Connection, model: Monitored, moment: datetime | None = 
         reference=references.load(connection, own[0].reference_id),  # the inputs come first, and use its grids
         window=own[0].window,
         runs=own,
+        stage_references={
+            run.stage: references.load(connection, run.reference_id) for run in own if run.stage in ANALYSES
+        },
     )
     return replace(report, history=_history(connection, report, recent(connection, own[0], _HISTORY)))
 

@@ -13,6 +13,9 @@ metadata = sa.MetaData(
     }
 )
 
+# Marks a table whose rows are only ever added, each with a rising `id`, and are chained in the ledger.
+EVIDENCE = {"evidence": True}
+
 Id = sa.BigInteger().with_variant(sa.Integer, "sqlite")  # SQLite numbers rows itself only in an INTEGER key
 
 

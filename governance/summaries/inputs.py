@@ -33,13 +33,13 @@ class Grids:
     def blank(cls, model: Model) -> "Grids":
         """Grids that know no values, for events that have no reference."""
         kinds = model.layout().kinds
-        columns = [name for name in (model.columns.score, *model.columns.features) if name]
+        columns = (*model.columns.outputs, *model.columns.features)
         return cls(
             {name: Grid(np.empty(0), np.empty(0)) for name in columns if kinds[name] is Kind.NUMBER},
             {name: Vocabulary(np.empty(0, np.uint64), {}) for name in columns if kinds[name] is Kind.LEVEL},
         )
 
-    def count(self, batch: pa.RecordBatch, model: Model) -> Inputs:
+    def count(self, batch: pa.RecordBatch | pa.Table, model: Model) -> Inputs:
         present = set(batch.schema.names)
         above = 0
         if model.threshold is not None and model.columns.score and model.columns.score in present:

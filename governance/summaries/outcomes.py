@@ -13,21 +13,28 @@ from governance.stats.tally import Tally
 
 
 @dataclass(frozen=True)
-class Outcomes:
+class Labels:
     rows: int
     unknown: int  # events whose label has not arrived
     invalid: int  # events whose label cannot be read
+
+    @classmethod
+    def of(cls, events: pa.Table, model: Model) -> "Labels":
+        labels = numbers(events, model.columns.label or "")
+        return cls(labels.size, int(np.isnan(labels).sum()), int(np.isinf(labels).sum()))
+
+
+@dataclass(frozen=True)
+class Outcomes:
     tally: Tally  # of the events with a valid score and label, on the scale of `as_probability`
 
     @classmethod
     def of(cls, events: pa.Table, model: Model) -> "Outcomes | None":
-        score, label = model.columns.score, model.columns.label
-        if score is None or label is None or not {score, label} <= set(events.schema.names):
+        if model.task != "binary":
             return None
-        scores, labels = numbers(events, score), numbers(events, label)
+        scores, labels = numbers(events, model.columns.score or ""), numbers(events, model.columns.label or "")
         usable = np.isfinite(scores) & np.isfinite(labels)
-        tally = Tally.of(labels[usable], as_probability(scores[usable], model))
-        return cls(labels.size, int(np.isnan(labels).sum()), int(np.isinf(labels).sum()), tally)
+        return cls(Tally.of(labels[usable], as_probability(scores[usable], model)))
 
     def compact(self) -> "Outcomes":
         return replace(self, tally=coarse(self.tally))

@@ -41,6 +41,10 @@ class Profile:
         return self.summary.inputs.column(name) if self.summary.inputs else None
 
     @cached_property
+    def segments(self) -> dict[str, "Profile"]:
+        return {name: replace(self, summary=part) for name, part in self.summary.segments.items()}
+
+    @cached_property
     def shapes(self) -> dict[str, Shape]:
         """The numeric columns that have values."""
         histograms = self.summary.inputs.numeric if self.summary.inputs else {}

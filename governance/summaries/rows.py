@@ -24,10 +24,10 @@ MOST_VERSIONS = 100
 def hashed(batch: pa.RecordBatch, model: Model) -> pa.RecordBatch:
     """Add the hash columns to a batch."""
     columns, present = model.columns, set(batch.schema.names)
-    narrow = sorted(present - {columns.id, columns.label} - set(columns.features))
+    narrow = sorted(present - {columns.id, columns.label} - set(columns.wide))
     key = hashing.of_column(batch[columns.id]) if columns.id in present else np.zeros(batch.num_rows, np.uint64)
     event = hashing.of_rows((batch[name] for name in narrow), key)
-    row = hashing.of_rows((batch[name] for name in sorted(present & set(columns.features))), event)
+    row = hashing.of_rows((batch[name] for name in sorted(present & set(columns.wide))), event)
     outcome = hashing.of_rows((batch[name] for name in present & {columns.label}), event)
     for name, hashes in ((KEY, key), (EVENT, event), (ROW, row), (OUTCOME, outcome)):
         batch = batch.append_column(name, pa.array(hashes))

@@ -12,8 +12,7 @@ from governance.config import Model
 from governance.summaries import hashing, rows
 from governance.summaries.algebra import add
 from governance.summaries.inputs import Grids, Inputs
-from governance.summaries.outcomes import Outcomes
-from governance.summaries.summary import Summary, Version
+from governance.summaries.summary import Version
 
 Read = Callable[[], Iterable[pa.RecordBatch]]
 GridsOf = Callable[[Version], Grids]
@@ -25,6 +24,7 @@ class Cohort:
 
     events: dict[Version, pa.Table] = field(default_factory=dict)  # the narrow columns
     inputs: dict[Version, Inputs] = field(default_factory=dict)  # empty when the features were not read
+    samples: dict[Version, pa.Table] = field(default_factory=dict)  # of whole rows, in a seeded order; likewise
     repeats: dict[Version, pa.Table] = field(default_factory=dict)  # the rows that were left out
 
     @property
@@ -36,15 +36,6 @@ class Cohort:
         """Digest every row that was read, by one of the hashes that `rows` adds."""
         return hashing.digest(rows.hashes(table, column) for table in (*self.events.values(), *self.repeats.values()))
 
-    def input_summaries(self) -> dict[Version, Summary]:
-        return {
-            version: Summary(inputs=self.inputs.get(version), duplicates=self.repeats[version].num_rows)
-            for version in self.events
-        }
-
-    def outcome_summaries(self, model: Model) -> dict[Version, Summary]:
-        return {version: Summary(outcomes=Outcomes.of(events, model)) for version, events in self.events.items()}
-
 
 def scan(read: Read, model: Model, edges: Sequence[datetime], grids: GridsOf | None) -> list[Cohort]:
     """Return the cohorts before the first edge, between each pair, and from the last on.
@@ -53,15 +44,18 @@ def scan(read: Read, model: Model, edges: Sequence[datetime], grids: GridsOf | N
     which row of an id to keep is not known until all have been seen.
     """
     narrow: defaultdict[int, defaultdict[Version, list[pa.RecordBatch]]] = defaultdict(lambda: defaultdict(list))
+    samples: defaultdict[int, defaultdict[Version, rows.Sample]]
+    samples = defaultdict(lambda: defaultdict(lambda: rows.Sample(model.sample)))
     cohorts = [Cohort() for _ in range(len(edges) + 1)]
 
     def count(place: int, version: Version, part: pa.RecordBatch) -> None:
         if grids is not None:
+            samples[place][version].add(part)
             counted = grids(version).count(part, model)
             inputs = cohorts[place].inputs
             inputs[version] = add(inputs[version], counted) if version in inputs else counted
 
-    features = set(model.columns.features)
+    features = set(model.columns.wide)
     for place, version, part in _parts(read, model, edges):
         narrow[place][version].append(part.select([name for name in part.schema.names if name not in features]))
         count(place, version, part)
@@ -72,9 +66,12 @@ def scan(read: Read, model: Model, edges: Sequence[datetime], grids: GridsOf | N
         if grids is not None and any(table.num_rows for table in cohorts[place].repeats.values()):
             recounts[place] = _Survivors(cohorts[place])
             cohorts[place].inputs.clear()
+            samples[place].clear()
     for place, version, part in _parts(read, model, edges) if recounts else ():
         if place in recounts:
             count(place, version, recounts[place].among(part))
+    for place, sampled in samples.items():
+        cohorts[place].samples.update({version: pa.table(sample.rows()) for version, sample in sampled.items()})
     return cohorts
 
 

@@ -38,7 +38,8 @@ def compared():
         model = Model(columns=Columns(score="p", label="y", numeric=numeric, categorical=levels), **settings)
         grids = survey([before], model).grids[None]
         reference = Reference("before.csv", None, (Profile(None, grids, Summary(grids.count(before, model))),))
-        summary = Summary(grids.count(now, model), Outcomes.of(pa.Table.from_batches([now]), model))
+        labelled = model.columns.label in now.schema.names
+        summary = Summary(grids.count(now, model), outcomes=Outcomes.of(pa.table(now), model) if labelled else None)
         found = [Finding("drift", "location", 0.5, f"{name} rose.", Status.BREACH, name) for name in features]
         return WindowReport(model, "now.csv", found, compact({None: summary}), reference)
 

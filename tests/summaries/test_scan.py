@@ -16,6 +16,7 @@ from governance.summaries.inputs import Inputs
 from governance.summaries.outcomes import coarse
 from governance.summaries.scan import scan
 from governance.summaries.shape import Shape
+from governance.summaries.stages import of_outcomes
 from governance.summaries.survey import survey
 from tests.project import events
 
@@ -67,7 +68,7 @@ def test_neither_row_order_nor_batch_size_matters_even_with_rival_duplicates(siz
 def test_of_two_rows_with_one_id_the_labelled_one_counts():
     frame = events(days=1)
     doubled = cohort(pd.concat([frame.assign(label=np.nan), frame]))
-    assert doubled.outcome_summaries(MODEL)[None].outcomes.tally.n == len(frame)
+    assert of_outcomes(doubled, MODEL)[None].outcomes.tally.n == len(frame)
 
 
 def test_rows_without_an_id_are_never_taken_for_duplicates():

@@ -1,7 +1,7 @@
 """How verdicts are reached and what each metric means, from the catalogue."""
 
-from governance.checks.catalogue import CHECKS, METHOD
-from governance.checks.check import Check, Metric
+from governance.checks.catalogue import CHECKS, METHOD, Check
+from governance.checks.check import Metric
 from governance.reports.contents import WindowReport
 from governance.reports.section import Section, Table
 

@@ -36,7 +36,10 @@ def section(report: WindowReport) -> Section | None:
         if summary.outcomes and (tally := summary.outcomes.tally).n:
             bins = calibration.deciles(tally)
             axis = _axis(tally, bins)
-            drawn = (_diagram(tally, bins, axis, summary.outcomes.unknown), _scores(tally, axis, cut))
+            drawn = (
+                _diagram(tally, bins, axis, summary.labels.unknown if summary.labels else 0),
+                _scores(tally, axis, cut),
+            )
             charts += [replace(chart, title=report.titled(chart.title, version)) for chart in drawn]
             tables.append(_table(report.titled("Outcomes by decile of the score", version), bins))
     return Section("Reliability", [_INTRO], charts, tables) if charts else None

@@ -1,0 +1,1 @@
+"""Incidents, and the messages that announce them."""

@@ -1,0 +1,3 @@
+from governance.checks.check import Measure
+
+MEASURES: tuple[Measure, ...] = ()

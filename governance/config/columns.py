@@ -1,0 +1,61 @@
+"""What each column of a model's events means."""
+
+from collections import Counter
+from typing import Self
+
+from pydantic import Field, model_validator
+
+from governance.config.base import Section
+
+MOST_FEATURES = 5_000
+
+
+class Columns(Section):
+    id: str | None = None
+    time: str | None = None
+    score: str | None = None
+    label: str | None = None
+    version: str | None = None
+    numeric: tuple[str, ...] = ()
+    categorical: tuple[str, ...] = ()
+    scores: dict[str, str] = Field(default_factory=dict)  # each class of a multiclass model, and its column
+    segments: tuple[str, ...] = ()
+    protected: tuple[str, ...] = ()  # segments whose groups are also compared for fairness
+    grade: str | None = None
+    lower: str | None = None
+    upper: str | None = None
+    std: str | None = None
+    draws: tuple[str, ...] = ()
+
+    @model_validator(mode="after")
+    def _one_role_each(self) -> Self:
+        if len(self.features) > MOST_FEATURES:
+            raise ValueError(f"{len(self.features):,} features are more than the limit of {MOST_FEATURES:,}")
+        uses = Counter([self.id, self.time, self.label, self.version, *self.outputs, *self.spreads, *self.numeric])
+        uses.update([*self.categorical, *set(self.groupings) - set(self.categorical)])
+        if repeated := [name for name, times in uses.items() if name is not None and times > 1]:
+            raise ValueError(f"column {repeated[0]!r} is named twice; give it one role")
+        return self
+
+    @property
+    def features(self) -> tuple[str, ...]:
+        return self.numeric + self.categorical
+
+    @property
+    def outputs(self) -> tuple[str, ...]:
+        """The score, or each class's."""
+        return (self.score,) if self.score else tuple(self.scores.values())
+
+    @property
+    def spreads(self) -> tuple[str, ...]:
+        """The columns in which the model logs its uncertainty."""
+        return tuple(filter(None, (self.lower, self.upper, self.std, *self.draws)))
+
+    @property
+    def groupings(self) -> tuple[str, ...]:
+        return tuple(dict.fromkeys(filter(None, (*self.segments, *self.protected, self.grade))))
+
+    @property
+    def wide(self) -> tuple[str, ...]:
+        """The features that are only counted and sampled. All other columns are narrow, and held in full."""
+        return tuple(name for name in self.features if name not in self.groupings)

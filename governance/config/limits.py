@@ -1,0 +1,5 @@
+from governance.config.base import Section
+
+
+class Limit(Section):
+    pass

@@ -1,0 +1,8 @@
+from governance.config.base import Section
+
+
+class ServeSpec(Section):
+    pass
+
+
+Schedule = str

@@ -1,0 +1,5 @@
+from governance.config.base import Section
+
+
+class UncertaintySpec(Section):
+    pass

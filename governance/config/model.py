@@ -20,6 +20,7 @@ from governance.windows import Calendar, Length
 
 _WITHOUT_EFFECT = {"name", "revisit", "training", "schedule", "settle", "inventory"}
 _SCORE_RANGES = {"probability": (0.0, 1.0), "percent": (0.0, 100.0)}
+_LABEL_KINDS = {"binary": Kind.LABEL, "multiclass": Kind.LEVEL, "regression": Kind.NUMBER}
 
 
 class Version(Section):
@@ -46,10 +47,15 @@ class Model(Section):
 
     @model_validator(mode="after")
     def _threshold_is_a_score(self) -> Self:
-        low, high = _SCORE_RANGES.get(self.score_kind, (-float("inf"), float("inf")))
+        low, high = self.score_range or (-float("inf"), float("inf"))
         if self.threshold is not None and not low <= self.threshold <= high:
             raise ValueError(f"threshold must lie from {low:g} to {high:g} when score_kind is {self.score_kind!r}")
         return self
+
+    @property
+    def score_range(self) -> tuple[float, float] | None:
+        """The least and the greatest valid score. A regressor's prediction may be any number."""
+        return None if self.task == "regression" else _SCORE_RANGES.get(self.score_kind)
 
     def layout(self, *, features: bool = True) -> Layout:
         """Say how to read this model's events, with their features or only the narrow columns."""
@@ -58,14 +64,14 @@ class Model(Section):
             columns.id: Kind.ID,
             columns.time: Kind.TIME,
             columns.version: Kind.LEVEL,
-            columns.label: Kind.LABEL,
+            columns.label: _LABEL_KINDS[self.task],
         }
         kinds.update((name, Kind.NUMBER) for name in (*columns.outputs, *columns.spreads))
         kinds.update((name, Kind.LEVEL) for name in columns.groupings)
         if features:
             kinds.update((name, Kind.NUMBER) for name in columns.numeric)
             kinds.update((name, Kind.LEVEL) for name in columns.categorical)
-        bounds = _SCORE_RANGES.get(self.score_kind)
+        bounds = self.score_range
         return Layout(
             kinds={name: kind for name, kind in kinds.items() if name is not None},
             time=columns.time,

@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 from scipy.special import expit, logit
 
 from governance.config import Model
@@ -20,6 +21,11 @@ class Labels:
 
     @classmethod
     def of(cls, events: pa.Table, model: Model) -> "Labels":
+        if model.task == "multiclass":
+            levels = events[model.columns.label]
+            declared = pc.is_in(levels, pa.array(list(model.columns.scores), pa.string()))
+            valid = int(np.count_nonzero(np.asarray(declared)))
+            return cls(len(levels), levels.null_count, len(levels) - levels.null_count - valid)
         labels = numbers(events, model.columns.label or "")
         return cls(labels.size, int(np.isnan(labels).sum()), int(np.isinf(labels).sum()))
 

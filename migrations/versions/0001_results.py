@@ -1,4 +1,4 @@
-"""Settings, references, runs and their findings."""
+"""Settings, references, runs and their findings, and the personal data that is kept apart from them."""
 
 import sqlalchemy as sa
 from alembic import op
@@ -86,6 +86,33 @@ def upgrade() -> None:
         sa.Column("name", sa.Text, primary_key=True),
         sa.Column("holder", sa.Text, nullable=False),
         sa.Column("expires_at", INSTANT, nullable=False),
+    )
+    op.create_table(
+        "personal_receipts",
+        sa.Column("id", ID, primary_key=True),
+        sa.Column("model", sa.Text, nullable=False),
+        sa.Column("kind", sa.Text, nullable=False),
+        sa.Column("digest", sa.Text, nullable=False),
+        sa.Column("created_at", INSTANT, nullable=False),
+    )
+    op.create_table(
+        "personal_data",
+        sa.Column("id", ID, sa.ForeignKey("personal_receipts.id"), primary_key=True, autoincrement=False),
+        sa.Column("event_id", sa.Text, nullable=False),
+        sa.Column("event_time", INSTANT, nullable=False),
+        sa.Column("salt", sa.LargeBinary, nullable=False),
+        sa.Column("payload", sa.LargeBinary, nullable=False),
+    )
+    op.create_index("personal_data_event_id_ix", "personal_data", ["event_id"])
+    op.create_index("personal_data_event_time_ix", "personal_data", ["event_time"])
+    op.create_table(
+        "removals",
+        sa.Column("id", ID, primary_key=True),
+        sa.Column("model", sa.Text, nullable=False),
+        sa.Column("pseudonym", sa.Text),
+        sa.Column("receipt_ids", sa.Text, nullable=False),
+        sa.Column("who", sa.Text, nullable=False),
+        sa.Column("created_at", INSTANT, nullable=False),
     )
     op.execute("""
         CREATE VIEW current_findings AS

@@ -45,10 +45,12 @@ def of_column(column: pa.Array) -> Hashes:
 
 def of_rows(columns: Iterable[pa.Array], seed: Hashes) -> Hashes:
     """Fold more columns into each row's hash."""
-    hashes = seed.copy()
+    hashes, shifted = seed.copy(), np.empty_like(seed)
     for column in columns:
-        _mix(hashes, of_column(column))
-    return hashes
+        hashes ^= of_column(column)
+        hashes ^= np.right_shift(hashes, np.uint64(32), out=shifted)
+        hashes *= _ODD
+    return _mix(hashes, _ODD)
 
 
 def digest(hashes: Iterable[Hashes]) -> str:

@@ -41,17 +41,18 @@ class Grid:
     @classmethod
     def fit(cls, sample: Floats, extremes: Floats) -> "Grid":
         """Place knots on a sample of the reference's values, and on the least and greatest of them all."""
-        values = np.sort(sample[np.isfinite(sample)])
+        values = np.sort(sample)
+        values = values[: np.searchsorted(values, np.inf)]
         if not values.size:
             return cls(np.unique(extremes), np.empty(0))
-        deciles = np.unique(np.quantile(values, np.arange(1, 10) / 10))
-        knots = np.unique(values)
+        last = values.size - 1
+        below, tenths = np.divmod(last * np.arange(1, 10), 10)  # R's default quantiles, free of rounding at ties
+        deciles = np.unique(values[below] + (values[np.minimum(below + 1, last)] - values[below]) * tenths / 10)
+        knots = values[np.append(True, values[1:] > values[:-1])]
         if knots.size > _QUANTILES:
-            last = values.size - 1
             tail = np.geomspace(1, 5 * last / _QUANTILES, 25)  # a long tail makes wide cells, which blur Wasserstein
-            knots = values[
-                np.concatenate([np.linspace(0, last, _QUANTILES + 1), tail, last - tail]).round().astype(int)
-            ]
+            ranks = np.concatenate([np.linspace(0, last, _QUANTILES + 1), tail, last - tail])
+            knots = values[ranks.round().astype(int)]
         return cls(np.unique(np.concatenate([knots, deciles, extremes])), deciles)
 
     @cached_property

@@ -9,6 +9,7 @@ from governance.config import Model
 from governance.events import Kind, numbers
 from governance.summaries.histogram import Grid, Histogram
 from governance.summaries.levels import Levels, Vocabulary
+from governance.threads import by_column
 
 
 @dataclass(frozen=True)
@@ -45,9 +46,10 @@ class Grids:
         if model.threshold is not None and model.columns.score and model.columns.score in present:
             scores = numbers(batch, model.columns.score)
             above = int(np.count_nonzero((scores >= model.threshold) & np.isfinite(scores)))
+        numeric = [name for name in self.numeric if name in present]
         return Inputs(
             batch.num_rows,
-            {name: grid.count(numbers(batch, name)) for name, grid in self.numeric.items() if name in present},
+            by_column(lambda name: self.numeric[name].count(numbers(batch, name)), numeric, batch.num_rows),
             {name: levels.count(batch[name]) for name, levels in self.categorical.items() if name in present},
             above,
         )

@@ -1,7 +1,6 @@
 """Which rows are which: hashed, split by window and version, sampled, and counted once each."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 
 import numpy as np
 import pyarrow as pa
@@ -11,6 +10,7 @@ from governance.config import Model
 from governance.errors import InputError
 from governance.summaries import hashing
 from governance.summaries.summary import Version
+from governance.threads import by_column
 
 # Columns added to each batch. No source has a name that starts with a NUL.
 KEY = "\0key"  # the hash of the id, or 0 without one
@@ -83,25 +83,28 @@ def repeats(events: pa.Table, model: Model) -> NDArray[np.bool_]:
     return marked
 
 
-@dataclass
 class Sample:
     """The whole rows with the smallest hashes: a fair sample that depends on neither order nor batch size."""
 
-    size: int
-
-    def __post_init__(self) -> None:
+    def __init__(self, size: int) -> None:
+        self._size = size
         self._parts: list[pa.RecordBatch] = []
-        self._held = 0
         self._cutoff = np.iinfo(np.uint64).max
 
     def add(self, batch: pa.RecordBatch) -> None:
         small = hashes(batch, ROW) <= self._cutoff
         self._parts.append(batch if small.all() else batch.filter(small))
-        self._held += self._parts[-1].num_rows
-        if self._held > 1.5 * self.size:
+        if sum(part.num_rows for part in self._parts) > 1.5 * self._size:
             self._parts = [self.rows()]
-            self._held, self._cutoff = self.size, hashes(self._parts[0], ROW)[-1]
+            self._cutoff = hashes(self._parts[0], ROW)[-1]
+
+    def merge(self, other: "Sample") -> None:
+        for part in other._parts:
+            self.add(part)
 
     def rows(self) -> pa.RecordBatch:
+        """Return the sample in the order of its hashes, so that its first rows are a fair sample too."""
         table = pa.Table.from_batches(self._parts)
-        return table.take(np.argsort(hashes(table, ROW))[: self.size]).combine_chunks().to_batches()[0]
+        order = np.argsort(hashes(table, ROW))[: self._size]
+        names = table.schema.names
+        return pa.record_batch(by_column(lambda name: table[name].combine_chunks().take(order), names, order.size))

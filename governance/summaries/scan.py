@@ -37,60 +37,88 @@ class Cohort:
         return hashing.digest(rows.hashes(table, column) for table in (*self.events.values(), *self.repeats.values()))
 
 
-def scan(read: Read, model: Model, edges: Sequence[datetime], grids: GridsOf | None) -> list[Cohort]:
+@dataclass
+class Pile:
+    """One version's rows in one window, as far as they have been read. Piles from different readers merge."""
+
+    sample: rows.Sample
+    narrow: list[pa.RecordBatch] = field(default_factory=list)
+    inputs: Inputs | None = None
+
+    def merge(self, other: "Pile") -> None:
+        self.sample.merge(other.sample)
+        self.narrow += other.narrow
+        self.inputs = add(self.inputs, other.inputs)
+
+
+Piles = dict[tuple[int, Version], Pile]  # by the window's place among the edges, and the version
+
+
+def scan(
+    read: Read, model: Model, edges: Sequence[datetime], grids: GridsOf | None, shares: Iterable[Piles] | None = None
+) -> list[Cohort]:
     """Return the cohorts before the first edge, between each pair, and from the last on.
 
-    Without `grids` only the narrow columns are kept. Events are read a second time only if ids repeat, since
-    which row of an id to keep is not known until all have been seen.
+    Without `grids` only the narrow columns are kept. `shares` are the same events, already gathered by others.
+    Events are read a second time only if ids repeat: which row of an id to keep is not known until all are seen.
     """
-    narrow: defaultdict[int, defaultdict[Version, list[pa.RecordBatch]]] = defaultdict(lambda: defaultdict(list))
-    samples: defaultdict[int, defaultdict[Version, rows.Sample]]
-    samples = defaultdict(lambda: defaultdict(lambda: rows.Sample(model.sample)))
+    piles = gather(read(), model, edges, grids) if shares is None else _merged(shares)
     cohorts = [Cohort() for _ in range(len(edges) + 1)]
-
-    def count(place: int, version: Version, part: pa.RecordBatch) -> None:
-        if grids is not None:
-            samples[place][version].add(part)
-            counted = grids(version).count(part, model)
-            inputs = cohorts[place].inputs
-            inputs[version] = add(inputs[version], counted) if version in inputs else counted
-
-    features = set(model.columns.wide)
-    for place, version, part in _parts(read, model, edges):
-        narrow[place][version].append(part.select([name for name in part.schema.names if name not in features]))
-        count(place, version, part)
-
-    recounts = {}
-    for place, versions in narrow.items():
-        _drop_repeats(cohorts[place], versions, model)
-        if grids is not None and any(table.num_rows for table in cohorts[place].repeats.values()):
-            recounts[place] = _Survivors(cohorts[place])
-            cohorts[place].inputs.clear()
-            samples[place].clear()
-    for place, version, part in _parts(read, model, edges) if recounts else ():
-        if place in recounts:
-            count(place, version, recounts[place].among(part))
-    for place, sampled in samples.items():
-        cohorts[place].samples.update({version: pa.table(sample.rows()) for version, sample in sampled.items()})
+    # One id may be scored by two versions, as when a challenger runs in shadow, so each version has its own repeats.
+    for place, version in sorted(piles, key=str):
+        events = pa.Table.from_batches(piles[place, version].narrow)
+        repeated = rows.repeats(events, model)
+        cohorts[place].repeats[version] = events.filter(repeated)
+        cohorts[place].events[version] = events.filter(~repeated) if repeated.any() else events
+    survivors = {
+        place: _Survivors(cohort)
+        for place, cohort in enumerate(cohorts)
+        if grids and any(table.num_rows for table in cohort.repeats.values())
+    }
+    if survivors:
+        again = _parts(read(), model, edges)
+        piles |= _piled(((at, v, survivors[at].among(part)) for at, v, part in again if at in survivors), model, grids)
+    for (place, version), pile in piles.items():
+        if pile.inputs is not None:
+            cohorts[place].inputs[version] = pile.inputs
+            cohorts[place].samples[version] = pa.table(pile.sample.rows())
     return cohorts
 
 
-def _parts(read: Read, model: Model, edges: Sequence[datetime]) -> Iterator[tuple[int, Version, pa.RecordBatch]]:
+def gather(batches: Iterable[pa.RecordBatch], model: Model, edges: Sequence[datetime], grids: GridsOf | None) -> Piles:
+    return _piled(_parts(batches, model, edges), model, grids)
+
+
+def _piled(parts: Iterable[tuple[int, Version, pa.RecordBatch]], model: Model, grids: GridsOf | None) -> Piles:
+    piles: Piles = defaultdict(lambda: Pile(rows.Sample(model.sample)))
+    wide = set(model.columns.wide)
+    for place, version, part in parts:
+        pile = piles[place, version]
+        pile.narrow.append(part.select([name for name in part.schema.names if name not in wide]))
+        if grids is not None:
+            pile.sample.add(part)
+            pile.inputs = add(pile.inputs, grids(version).count(part, model))
+    return dict(piles)
+
+
+def _merged(shares: Iterable[Piles]) -> Piles:
+    piles: Piles = {}
+    for share in shares:
+        for key, pile in share.items():
+            if piles.setdefault(key, pile) is not pile:
+                piles[key].merge(pile)
+    return piles
+
+
+def _parts(
+    batches: Iterable[pa.RecordBatch], model: Model, edges: Sequence[datetime]
+) -> Iterator[tuple[int, Version, pa.RecordBatch]]:
     bounds = np.array([edge.replace(tzinfo=None) for edge in edges], "datetime64[us]")
-    for batch in read():
+    for batch in batches:
         times = np.asarray(batch[model.columns.time]) if edges else np.zeros(batch.num_rows, bounds.dtype)
         for place, window in rows.split(rows.hashed(batch, model), np.searchsorted(bounds, times, "right")):
             for version, part in rows.by_version(window, model):
                 yield place, version, part
-
-
-def _drop_repeats(cohort: Cohort, versions: dict[Version, list[pa.RecordBatch]], model: Model) -> None:
-    """Fill in a cohort's events. One id may be scored by two versions, as when a challenger runs in shadow."""
-    for version in sorted(versions, key=str):
-        events = pa.Table.from_batches(versions[version])
-        repeated = rows.repeats(events, model)
-        cohort.repeats[version] = events.filter(repeated)
-        cohort.events[version] = events.filter(~repeated) if repeated.any() else events
 
 
 class _Survivors:

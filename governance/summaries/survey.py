@@ -18,6 +18,7 @@ from governance.summaries.histogram import Grid
 from governance.summaries.inputs import Grids
 from governance.summaries.levels import Vocabulary, present
 from governance.summaries.summary import Version
+from governance.threads import by_column
 
 MOST_LEVELS = 1_000_000
 _SAMPLE_ROWS = 250_000
@@ -57,9 +58,7 @@ class _Surveyor:
     def add(self, batch: pa.RecordBatch) -> None:
         self._sample.add(batch)
         for name in self._blank.numeric.keys() & set(batch.schema.names):
-            values = np.append(numbers(batch, name), self._extremes.get(name, []))
-            values = values[np.isfinite(values)]
-            self._extremes[name] = np.array([values.min(), values.max()]) if values.size else values
+            self._extremes[name] = _extremes(np.append(_extremes(numbers(batch, name)), self._extremes.get(name, [])))
         for name in self._blank.categorical.keys() & set(batch.schema.names):
             hashes = hashing.of_text(present(batch[name])[0])
             self._levels[name] = np.union1d(self._levels.get(name, hashes), hashes)
@@ -73,8 +72,14 @@ class _Surveyor:
         sample = self._sample.rows()
         if (repeated := rows.repeats(pa.Table.from_batches([sample]), self._model)).any():
             sample = sample.filter(~repeated)
-        return Grids(
-            self._blank.numeric
-            | {name: Grid.fit(numbers(sample, name), ends) for name, ends in self._extremes.items()},
-            self._blank.categorical | {name: Vocabulary.fit(sample[name], all_) for name, all_ in self._levels.items()},
-        )
+        ends = self._extremes
+        numeric = by_column(lambda name: Grid.fit(numbers(sample, name), ends[name]), ends, sample.num_rows)
+        categorical = {name: Vocabulary.fit(sample[name], hashes) for name, hashes in self._levels.items()}
+        return Grids(self._blank.numeric | numeric, self._blank.categorical | categorical)
+
+
+def _extremes(values: Floats) -> Floats:
+    """Return the least and the greatest valid value, if there is one."""
+    finite = np.isfinite(values)
+    valid = values if finite.all() else values[finite]
+    return np.array([valid.min(), valid.max()]) if valid.size else valid

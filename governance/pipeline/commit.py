@@ -7,12 +7,13 @@ from governance.alerts import incidents
 from governance.config import Monitored
 from governance.pipeline.claim import Claim
 from governance.runs import Result, Run
-from governance.store import findings, runs
+from governance.store import findings, runs, settings
 
 
 def commit(claim: Claim, model: Monitored, evaluated: Sequence[tuple[Run, Result]]) -> None:
     with claim.writing() as connection:
         now, saved = claim.clock(), []
+        settings.record_inventory(connection, model, now)
         for run, result in evaluated:
             saved.append(replace(run, id=runs.save(connection, run, result, now)))
             findings.save(connection, saved[-1], result.findings)

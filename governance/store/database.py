@@ -9,6 +9,7 @@ import sqlalchemy as sa
 
 from governance import databases, resources
 from governance.errors import GovernanceError, InputError
+from governance.store.ledger import Sealer
 
 _MIGRATIONS = resources.folder("migrations")
 _WRITE_LOCK = 0x676F7665726E  # any number that other programs on the server are unlikely to lock
@@ -43,11 +44,32 @@ class Store:
 
     @contextmanager
     def writing(self) -> Iterator[sa.Connection]:
-        """Begin a transaction. Writers take turns, so what one reads stays true until it commits."""
+        """Begin a transaction. Writers take turns, so what one reads stays true until it commits.
+
+        The evidence that it inserts is chained in the ledger as it commits.
+        """
         with self._explained(), self._engine.begin() as connection:
             sqlite = self._engine.name == "sqlite"
             connection.exec_driver_sql("BEGIN IMMEDIATE" if sqlite else f"SELECT pg_advisory_xact_lock({_WRITE_LOCK})")
+            sealer = Sealer(connection)
             yield connection
+            sealer.seal()
+
+    @contextmanager
+    def snapshot(self) -> Iterator[sa.Connection]:
+        """Read the store as it stands at one moment, without holding up its writers."""
+        with self.reading() as connection:
+            sqlite = self._engine.name == "sqlite"
+            connection.exec_driver_sql("BEGIN" if sqlite else "SET TRANSACTION ISOLATION LEVEL REPEATABLE READ")
+            yield connection
+
+    def scrub(self) -> bool:
+        """Rewrite SQLite's file and empty its log, so that nothing deleted lingers. A long reader can prevent that."""
+        if self._engine.name != "sqlite":
+            return True
+        with self.reading() as connection:
+            connection.exec_driver_sql("VACUUM")
+            return not connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)").one().busy
 
     @contextmanager
     def _explained(self) -> Iterator[None]:
@@ -88,3 +110,4 @@ def _tune_sqlite(connection: Any, _: object) -> None:
     connection.execute("PRAGMA busy_timeout = 30000")
     connection.execute("PRAGMA journal_mode = WAL")
     connection.execute("PRAGMA foreign_keys = ON")
+    connection.execute("PRAGMA secure_delete = ON")

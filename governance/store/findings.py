@@ -7,7 +7,7 @@ import sqlalchemy as sa
 
 from governance.findings import Finding, Status
 from governance.runs import Run
-from governance.store.schema import Id, Instant, metadata
+from governance.store.schema import EVIDENCE_OF_RUN, Id, Instant, metadata
 
 findings = sa.Table(
     "findings",
@@ -32,6 +32,7 @@ findings = sa.Table(
     sa.Column("status", sa.Text, nullable=False),
     sa.Column("reason", sa.Text, nullable=False),
     sa.Column("provisional", sa.Boolean, nullable=False),
+    info=EVIDENCE_OF_RUN,
 )
 
 _FIELDS = [field.name for field in fields(Finding)]

@@ -1,12 +1,15 @@
 """Profiled references. They outlive the events that they were made from."""
 
+from collections.abc import Collection
+from dataclasses import dataclass
 from datetime import datetime
 
 import sqlalchemy as sa
 
-from governance.store.schema import Id, Instant, metadata
+from governance.store.schema import EVIDENCE, Id, Instant, metadata
 from governance.summaries.algebra import pack, unpack
 from governance.summaries.reference import Reference
+from governance.windows import Window
 
 references = sa.Table(
     "reference_profiles",
@@ -19,7 +22,19 @@ references = sa.Table(
     sa.Column("row_count", sa.BigInteger, nullable=False),
     sa.Column("created_at", Instant, nullable=False),
     sa.Column("profile", sa.LargeBinary, nullable=False),
+    info=EVIDENCE,
 )
+
+
+@dataclass(frozen=True)
+class Described:
+    """A stored reference, without its profile."""
+
+    id: int
+    recipe: str
+    period: Window | None
+    rows: int
+    created_at: datetime
 
 
 def save(connection: sa.Connection, model: str, recipe: str, reference: Reference, now: datetime) -> int:
@@ -40,6 +55,15 @@ def find(connection: sa.Connection, model: str, recipe: str) -> int | None:
     query = sa.select(sa.func.max(references.c.id)).where(references.c.model == model, references.c.recipe == recipe)
     found: int | None = connection.scalar(query)
     return found
+
+
+def describe(connection: sa.Connection, ids: Collection[int]) -> list[Described]:
+    c = references.c
+    query = sa.select(c.id, c.recipe, c.period_start, c.period_end, c.row_count, c.created_at).where(c.id.in_(ids))
+    return [
+        Described(number, recipe, start and Window(start, end), rows, created_at)
+        for number, recipe, start, end, rows, created_at in connection.execute(query.order_by(c.id))
+    ]
 
 
 def load(connection: sa.Connection, reference_id: int) -> Reference:

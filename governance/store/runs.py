@@ -9,7 +9,8 @@ import sqlalchemy as sa
 
 from governance.findings import Status
 from governance.runs import Result, Run, Signals, Stage, Summaries
-from governance.store.schema import Id, Instant, metadata
+from governance.store import environments
+from governance.store.schema import EVIDENCE, EVIDENCE_OF_RUN, Id, Instant, metadata
 from governance.summaries.algebra import compact, pack, unpack
 from governance.windows import Window
 
@@ -32,7 +33,9 @@ runs = sa.Table(
     sa.Column("fingerprint", sa.Text, nullable=False),
     sa.Column("settings_id", Id, sa.ForeignKey("settings.id"), nullable=False),
     sa.Column("reference_id", Id, sa.ForeignKey("reference_profiles.id"), nullable=False),
+    sa.Column("environment_id", Id, sa.ForeignKey("environments.id"), nullable=False),
     sa.UniqueConstraint("model", "window_start", "window_end", "stage", "revision", name="runs_revision_uq"),
+    info=EVIDENCE,
 )
 
 summaries = sa.Table(
@@ -41,13 +44,15 @@ summaries = sa.Table(
     sa.Column("run_id", Id, sa.ForeignKey("runs.id"), primary_key=True, autoincrement=False),
     sa.Column("signals", sa.LargeBinary, nullable=False),
     sa.Column("summaries", sa.LargeBinary, nullable=False),
+    info=EVIDENCE_OF_RUN,
 )
 
 _later = runs.alias("later")
-_IS_CURRENT = ~sa.exists().where(
+_IS_REVISED = sa.exists().where(
     *(_later.c[name] == runs.c[name] for name in ("model", "window_start", "window_end", "stage")),
     _later.c.revision > runs.c.revision,
 )
+IS_CURRENT = ~_IS_REVISED
 _AS_THEY_ARE = {field.name for field in fields(Run) if field.name in runs.c} - {"id", "stage", "status"}
 
 
@@ -60,6 +65,7 @@ def save(connection: sa.Connection, run: Run, result: Result, now: datetime) -> 
         "status": run.status.value,
         "row_count": run.rows,
         "created_at": now,
+        "environment_id": environments.record(connection, now),
     }
     run_id: int = connection.execute(runs.insert().returning(runs.c.id), row).scalar_one()
     packed = {"signals": pack(result.signals), "summaries": pack(compact(result.summaries))}
@@ -75,9 +81,17 @@ def current(
     since: datetime | None = None,
     before: datetime | None = None,
     last: int | None = None,
+    known_at: datetime | None = None,
 ) -> list[Run]:
-    """Return the current revisions of the windows that start from `since` and before `before`, oldest first."""
-    query = sa.select(runs).where(runs.c.model == model, _IS_CURRENT)
+    """Return the current revisions of the windows that start from `since` and before `before`, oldest first.
+
+    With `known_at`, return those that were current then.
+    """
+    query = sa.select(runs).where(runs.c.model == model)
+    if known_at is None:
+        query = query.where(IS_CURRENT)
+    else:
+        query = query.where(runs.c.created_at <= known_at, ~_IS_REVISED.where(_later.c.created_at <= known_at))
     if stage is not None:
         query = query.where(runs.c.stage == stage.value)
     if since is not None:
@@ -106,6 +120,15 @@ def windows(connection: sa.Connection, model: str, stage: Stage) -> list[Window]
         runs.c.model == model, runs.c.stage == stage.value, runs.c.revision == 1
     )
     return sorted(Window(*row) for row in connection.execute(query))
+
+
+def environments_of(connection: sa.Connection, of: Sequence[Run]) -> dict[int, int]:
+    """Return the id of the environment that made each run, by the run's id."""
+    ids = {run.id for run in of}
+    query = sa.select(runs.c.id, runs.c.environment_id).where(
+        runs.c.id.between(min(ids, default=0), max(ids, default=0))
+    )
+    return {run_id: made_in for run_id, made_in in connection.execute(query) if run_id in ids}
 
 
 def signals_of(connection: sa.Connection, of: Sequence[Run]) -> list[Signals]:

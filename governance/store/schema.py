@@ -15,6 +15,8 @@ metadata = sa.MetaData(
 
 # Marks a table whose rows are only ever added, each with a rising `id`, and are chained in the ledger.
 EVIDENCE = {"evidence": True}
+# The same, where all the rows of one run make one record.
+EVIDENCE_OF_RUN = {"evidence": True, "record": "run_id"}
 
 Id = sa.BigInteger().with_variant(sa.Integer, "sqlite")  # SQLite numbers rows itself only in an INTEGER key
 

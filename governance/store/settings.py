@@ -1,29 +1,61 @@
-"""The history of each model's settings: one row for each time that those which affect results changed."""
+"""The history of each model's settings and of its inventory entry: a row for each time that one changed."""
 
 import json
+from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
 
 import sqlalchemy as sa
 
-from governance.store.schema import Id, Instant, metadata
-
-settings = sa.Table(
-    "settings",
-    metadata,
-    sa.Column("id", Id, primary_key=True),
-    sa.Column("model", sa.Text, nullable=False, index=True),
-    sa.Column("created_at", Instant, nullable=False),
-    sa.Column("body", sa.Text, nullable=False),  # JSON
-)
+from governance.config import Monitored
+from governance.store.schema import EVIDENCE, Id, Instant, metadata
 
 
-def record(connection: sa.Connection, model: str, body: dict[str, Any], now: datetime) -> int:
+def _history(name: str) -> sa.Table:
+    return sa.Table(
+        name,
+        metadata,
+        sa.Column("id", Id, primary_key=True),
+        sa.Column("model", sa.Text, nullable=False, index=True),
+        sa.Column("created_at", Instant, nullable=False),
+        sa.Column("body", sa.Text, nullable=False),  # JSON
+        info=EVIDENCE,
+    )
+
+
+settings = _history("settings")  # those that affect results
+inventory = _history("inventory")
+
+
+@dataclass(frozen=True)
+class Edition:
+    id: int
+    created_at: datetime
+    body: dict[str, Any]
+
+
+def record(
+    connection: sa.Connection, model: str, body: dict[str, Any], now: datetime, table: sa.Table = settings
+) -> int:
     """Return the id of a model's settings, storing them first if they have changed."""
     text = json.dumps(body, sort_keys=True)
-    query = sa.select(settings).where(settings.c.model == model).order_by(settings.c.id.desc()).limit(1)
+    query = sa.select(table).where(table.c.model == model).order_by(table.c.id.desc()).limit(1)
     latest = connection.execute(query).first()
     if latest is not None and latest.body == text:
         return int(latest.id)
     row = {"model": model, "created_at": now, "body": text}
-    return int(connection.execute(settings.insert().returning(settings.c.id), row).scalar_one())
+    return int(connection.execute(table.insert().returning(table.c.id), row).scalar_one())
+
+
+def record_inventory(connection: sa.Connection, model: Monitored, now: datetime) -> None:
+    record(connection, model.name, inventory_of(model), now, inventory)
+
+
+def inventory_of(model: Monitored) -> dict[str, Any]:
+    return model.inventory.model_dump(mode="json", exclude_defaults=True) if model.inventory else {}
+
+
+def history(connection: sa.Connection, model: str, until: datetime, table: sa.Table = settings) -> list[Edition]:
+    """Return the editions that had been stored by a time, oldest first."""
+    query = sa.select(table).where(table.c.model == model, table.c.created_at <= until).order_by(table.c.id)
+    return [Edition(row.id, row.created_at, json.loads(row.body)) for row in connection.execute(query)]

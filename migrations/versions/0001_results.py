@@ -32,6 +32,12 @@ def upgrade() -> None:
     )
     op.create_index("reference_profiles_model_ix", "reference_profiles", ["model"])
     op.create_table(
+        "environments",
+        sa.Column("id", ID, primary_key=True),
+        sa.Column("created_at", INSTANT, nullable=False),
+        sa.Column("body", sa.Text, nullable=False),
+    )
+    op.create_table(
         "runs",
         sa.Column("id", ID, primary_key=True),
         sa.Column("model", sa.Text, nullable=False),
@@ -49,6 +55,7 @@ def upgrade() -> None:
         sa.Column("fingerprint", sa.Text, nullable=False),
         sa.Column("settings_id", ID, sa.ForeignKey("settings.id"), nullable=False),
         sa.Column("reference_id", ID, sa.ForeignKey("reference_profiles.id"), nullable=False),
+        sa.Column("environment_id", ID, sa.ForeignKey("environments.id"), nullable=False),
         sa.UniqueConstraint("model", "window_start", "window_end", "stage", "revision", name="runs_revision_uq"),
     )
     op.create_table(

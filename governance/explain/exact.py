@@ -1,0 +1,58 @@
+"""Exact SHAP values of sums of trees and of columns, with the event's own columns as the players."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from governance.explain.forest import forest_values
+from governance.explain.models.base import Term
+from governance.explain.records import Floats
+from governance.explain.trees import Bools, Ints
+
+_PROBES = 200
+
+
+def exact_values(terms: Sequence[Term], rows: Any, background: Any, shape: tuple[int, int, int]) -> Floats | None:
+    """Return [rows, features, outputs], or None if a Pipeline makes one column out of several features."""
+    total = np.zeros(shape[::-1])
+    for term in terms:
+        ours, theirs = term.encode(rows), term.encode(background)
+        owners = _owners(term, (background, rows), np.vstack([theirs, ours])) if term.mixes else np.arange(shape[1])
+        if owners is None:
+            return None
+        if isinstance(term.structure, np.ndarray):
+            moves = (ours - theirs.mean(axis=0)).T * term.weight
+            for output, coefficients in zip(total, term.structure.T, strict=True):
+                np.add.at(output, owners, moves * coefficients[:, None])
+        else:
+            forest_values(term.structure, term.weight, owners, ours, theirs, total)
+    return total.T
+
+
+def _same(first: Floats, second: Floats) -> Bools:
+    return np.isclose(first, second, rtol=1e-12, atol=0, equal_nan=True)
+
+
+def _owners(term: Term, frames: tuple[Any, Any], encoded: Floats) -> Ints | None:
+    """Find the feature behind each encoded column, by shifting one feature at a time down the rows.
+
+    A column that moves with a feature, row for row, is made from it alone. This needs no knowledge of the steps.
+    """
+    import pandas as pd
+
+    varying = ~_same(encoded, encoded[0])
+    places = np.union1d(np.arange(min(_PROBES, len(encoded))), varying.argmax(axis=0))
+    probes, before = pd.concat(frames).take(places).reset_index(drop=True), encoded[places]
+    shift = np.roll(np.arange(len(places)), 1)
+    owners = np.zeros(encoded.shape[1], np.int64)  # a constant column contributes nothing, whoever owns it
+    unowned = varying.any(axis=0)
+    for feature, name in enumerate(probes):
+        shifted = probes.copy()
+        shifted[name] = probes[name].array.take(shift)
+        after = term.encode(shifted)
+        moved = ~_same(after, before).all(axis=0)
+        if not _same(after[:, moved], before[shift][:, moved]).all():
+            return None
+        owners[moved], unowned[moved] = feature, False
+    return None if unowned.any() else owners

@@ -56,6 +56,10 @@ def complain(text: str) -> None:
     typer.echo(f"Error: {_printable(text)}", err=True)
 
 
+def warn(text: str) -> None:
+    typer.echo(f"Warning: {_printable(text)}", err=True)
+
+
 def print_json(value: object) -> None:
     typer.echo(json.dumps(value, allow_nan=False))
 

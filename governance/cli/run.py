@@ -6,7 +6,18 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from governance.cli.common import DEFAULT_CONFIG, AsJson, ConfigPath, Verbose, complain, print_json, print_verdict, say
+from governance.cli.channels import why_undelivered
+from governance.cli.common import (
+    DEFAULT_CONFIG,
+    AsJson,
+    ConfigPath,
+    Verbose,
+    complain,
+    print_json,
+    print_verdict,
+    say,
+    warn,
+)
 
 if TYPE_CHECKING:
     from governance.config import Config
@@ -14,6 +25,8 @@ if TYPE_CHECKING:
     from governance.pipeline.nightly import ModelOutcome, Outcome
 
 app = typer.Typer()
+
+_MOST_WARNINGS = 5
 
 
 @app.command()
@@ -23,11 +36,14 @@ def run(
     since: Annotated[
         str | None, typer.Option(metavar="DATE", help="Apply changed settings to the windows from this date on.")
     ] = None,
+    wait: Annotated[
+        int, typer.Option(metavar="SECONDS", min=0, help="How long to wait for another process that has a model.")
+    ] = 300,
     config: ConfigPath = DEFAULT_CONFIG,
     as_json: AsJson = False,
     _: Verbose = False,
 ) -> None:
-    """Evaluate every window that is due, and render the reports."""
+    """Evaluate every window that is due, render the reports and send the alerts."""
     from governance.config import load
     from governance.pipeline import nightly
     from governance.windows import parse_time
@@ -36,7 +52,7 @@ def run(
     redo_since = parse_time(since, "--since") if since else None
     loaded = load(config)
     with progress_bars() as progress:
-        outcome = nightly.run(loaded, model or (), as_of=until, redo_since=redo_since, progress=progress)
+        outcome = nightly.run(loaded, model or (), as_of=until, redo_since=redo_since, progress=progress, patience=wait)
     print_outcome(outcome, loaded, as_json=as_json)
     raise typer.Exit(outcome.exit_status)
 
@@ -68,8 +84,14 @@ def print_outcome(outcome: "Outcome", config: "Config", *, as_json: bool) -> Non
             complain(f"{each.model}: {each.error}")
         elif not as_json:
             _print_model(each, config)
+    for entry in outcome.undelivered[:_MOST_WARNINGS]:
+        warn(
+            f"Message {entry.id} about {entry.model} has not reached {entry.channel}: {why_undelivered(entry, config)}."
+        )
+    if outcome.undelivered:
+        warn(f"{len(outcome.undelivered)} undelivered in all, and kept. See `governance alerts outbox`.")
     if as_json:
-        print_json([_record(each) for each in outcome.models])
+        print_json([_record(each, outcome) for each in outcome.models])
     elif outcome.index:
         say(f"All models: {outcome.index}")
 
@@ -86,10 +108,12 @@ def _print_model(outcome: "ModelOutcome", config: "Config") -> None:
     start = outcome.window.start.astimezone(config.model(outcome.model).timezone)
     done = f"{counted(outcome.evaluated, 'window')} evaluated" if outcome.evaluated else "nothing new"
     print_verdict(f"{outcome.model}, window of {start:%Y-%m-%d %H:%M} ({done})".replace(" 00:00", ""), outcome.findings)
+    for incident in outcome.incidents:
+        say(f"  Incident {incident.id} ({incident.severity}, {incident.state}): {incident.summary}")
     say(f"  Report: {outcome.report}\n")
 
 
-def _record(outcome: "ModelOutcome") -> dict[str, object]:
+def _record(outcome: "ModelOutcome", whole: "Outcome") -> dict[str, object]:
     from governance.export import iso
 
     return {
@@ -99,5 +123,7 @@ def _record(outcome: "ModelOutcome") -> dict[str, object]:
         "window_start": outcome.window and iso(outcome.window.start),
         "window_end": outcome.window and iso(outcome.window.end),
         "report": outcome.report and str(outcome.report),
+        "open_incidents": [incident.id for incident in outcome.incidents],
+        "undelivered": sum(entry.model == outcome.model for entry in whole.undelivered),
         "error": outcome.error and str(outcome.error),
     }

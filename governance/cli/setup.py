@@ -72,27 +72,30 @@ def init(
 
 @app.command()
 def validate(config: ConfigPath = DEFAULT_CONFIG, as_json: AsJson = False, _: Verbose = False) -> None:
-    """Check the configuration, its connections and its columns, and say when each model is next due."""
+    """Check the configuration, its connections and its columns, and say when `serve` would next run each model."""
     from datetime import UTC, datetime
+    from itertools import islice
 
     from governance.config import load
     from governance.export import iso
-    from governance.pipeline import preflight
+    from governance.pipeline import preflight, timetable
 
     loaded, records, status = load(config), [], 0
+    preflight.validate_channels(loaded)
     preflight.validate_store(loaded)
     for model in loaded.models.values():
         try:
-            source, due = preflight.validate(model), model.calendar.holding(datetime.now(UTC)).end
+            source = preflight.validate(model)
         except GovernanceError as error:
             complain(f"{model.name}: {error}")
-            records.append({"model": model.name, "next_run": None, "error": str(error)})
+            records.append({"model": model.name, "next_run": None, "next_runs": [], "error": str(error)})
             status = max(status, error.exit_status)
             continue
-        records.append({"model": model.name, "next_run": iso(due), "error": None})
+        times = list(islice(timetable.run_times(model, datetime.now(UTC)), 3))
+        records.append({"model": model.name, "next_run": iso(times[0]), "next_runs": [*map(iso, times)], "error": None})
         if not as_json:
-            when = f"{due.astimezone(model.timezone):%Y-%m-%d %H:%M %Z}"
-            say(f"{model.name}: {source} has every column. The next window closes at {when}.")
+            when = ", ".join(f"{time.astimezone(model.timezone):%a %Y-%m-%d %H:%M %Z}" for time in times)
+            say(f"{model.name}: {source} has every column. Next runs: {when}.")
     if as_json:
         print_json(records)
     raise typer.Exit(status)

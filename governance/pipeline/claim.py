@@ -2,24 +2,33 @@
 
 import logging
 import threading
-import uuid
+import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
-from datetime import datetime, timedelta
+from datetime import UTC, datetime, timedelta
 
 import sqlalchemy as sa
 
 from governance.errors import GovernanceError
+from governance.pipeline import holders
 from governance.store import Store, leases
 
 Clock = Callable[[], datetime]
 
-TERM = timedelta(seconds=30)  # how long the work of a process that died waits for another
+TERM = timedelta(seconds=30)  # how long the work of a process that stalled, or died elsewhere, waits for another
+LONGEST_PAUSE = timedelta(minutes=2)  # within a transaction
+PATIENCE = 300.0  # seconds of waiting for a process that is alive
+
+log = logging.getLogger(__name__)
 
 
 class LostClaimError(GovernanceError):
     """The process stalled for so long that another took over."""
+
+
+class BusyError(GovernanceError):
+    """Another process is doing the work."""
 
 
 @dataclass(frozen=True)
@@ -33,17 +42,24 @@ class Claim:
     def writing(self) -> Iterator[sa.Connection]:
         """Begin a transaction, if the lease is still ours."""
         with self.store.writing() as connection:
+            leases.limit_idling(connection, LONGEST_PAUSE)
             if not leases.renew(connection, self.name, self.holder, self.clock() + TERM):
                 raise LostClaimError(f"Another process took over {self.name}, so this one stored nothing more.")
             yield connection
 
 
+def system_clock() -> datetime:
+    return datetime.now(UTC)
+
+
 @contextmanager
-def claimed(store: Store, name: str, clock: Clock) -> Iterator[Claim]:
-    """Wait for a lease, and keep it alive for as long as the block runs."""
-    claim, done = Claim(store, clock, name, uuid.uuid4().hex), threading.Event()
+def claimed(store: Store, name: str, clock: Clock, patience: float = PATIENCE) -> Iterator[Claim]:
+    """Wait up to `patience` seconds for a lease, and keep it alive for as long as the block runs."""
+    claim, done, deadline = Claim(store, clock, name, holders.new()), threading.Event(), time.monotonic() + patience
     while not _take(claim):
-        done.wait(0.25)
+        if time.monotonic() >= deadline:
+            raise BusyError(f"Another process is still working on {name}. Run again when it has finished.")
+        time.sleep(0.25)
     keeper = threading.Thread(target=_keep, args=(claim, done), daemon=True)
     keeper.start()
     try:
@@ -51,14 +67,22 @@ def claimed(store: Store, name: str, clock: Clock) -> Iterator[Claim]:
     finally:
         done.set()
         keeper.join()
-        with store.writing() as connection:
+        with suppress(GovernanceError), store.writing() as connection:  # if the store is down, the lease runs out
             leases.release(connection, name, claim.holder)
+
+
+def is_taken(connection: sa.Connection, name: str, now: datetime) -> bool:
+    holder = leases.holder(connection, name, now)
+    return holder is not None and not holders.has_died(holder)
 
 
 def _take(claim: Claim) -> bool:
     with claim.store.writing() as connection:
         now = claim.clock()
-        return leases.claim(connection, claim.name, claim.holder, now, now + TERM)
+        if is_taken(connection, claim.name, now):
+            return False
+        leases.take(connection, claim.name, claim.holder, now + TERM)
+        return True
 
 
 def _keep(claim: Claim, done: threading.Event) -> None:
@@ -66,5 +90,7 @@ def _keep(claim: Claim, done: threading.Event) -> None:
         try:
             with claim.writing():
                 pass
+        except LostClaimError:
+            return
         except GovernanceError as error:
-            logging.getLogger(__name__).warning("%s", error)
+            log.warning("%s", error)

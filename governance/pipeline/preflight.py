@@ -1,8 +1,9 @@
 """Finding what is wrong with a model's set-up before anything is written."""
 
 from governance import sources
+from governance.alerts import transports
 from governance.config import Config, Monitored
-from governance.errors import InputError
+from governance.errors import InputError, suggest
 from governance.pipeline import attribution, fitted
 from governance.pipeline.feed import Feed
 from governance.pipeline.references import reference_feed
@@ -26,6 +27,17 @@ def validate(model: Monitored) -> str:
     attribution.validate(model)
     fitted.validate(model)
     return feed.source.name
+
+
+def validate_channels(config: Config) -> None:
+    """Find a mistake in a channel today, not on the night that it is needed. Nothing is sent."""
+    for name, spec in config.channels.items():
+        transports.sender(name, spec)
+        for model in spec.models or ():
+            if model not in config.models:
+                raise InputError(
+                    f"channels.{name}.models: there is no model {model!r}. {suggest(model, config.models)}"
+                )
 
 
 def validate_store(config: Config) -> None:

@@ -1,6 +1,6 @@
 """Leases, which let several processes share a store without doing the same work twice."""
 
-from datetime import datetime
+from datetime import datetime, timedelta
 
 import sqlalchemy as sa
 
@@ -15,13 +15,14 @@ leases = sa.Table(
 )
 
 
-def claim(connection: sa.Connection, name: str, holder: str, now: datetime, until: datetime) -> bool:
-    """Take a lease that is free or has run out."""
-    connection.execute(leases.delete().where(leases.c.name == name, leases.c.expires_at <= now))
-    if connection.scalar(sa.select(leases.c.holder).where(leases.c.name == name)) is not None:
-        return False
+def holder(connection: sa.Connection, name: str, now: datetime) -> str | None:
+    """Return who holds a lease that has not run out."""
+    return connection.scalar(sa.select(leases.c.holder).where(leases.c.name == name, leases.c.expires_at > now))
+
+
+def take(connection: sa.Connection, name: str, holder: str, until: datetime) -> None:
+    connection.execute(leases.delete().where(leases.c.name == name))
     connection.execute(leases.insert(), {"name": name, "holder": holder, "expires_at": until})
-    return True
 
 
 def renew(connection: sa.Connection, name: str, holder: str, until: datetime) -> bool:
@@ -32,3 +33,10 @@ def renew(connection: sa.Connection, name: str, holder: str, until: datetime) ->
 
 def release(connection: sa.Connection, name: str, holder: str) -> None:
     connection.execute(leases.delete().where(leases.c.name == name, leases.c.holder == holder))
+
+
+def limit_idling(connection: sa.Connection, longest: timedelta) -> None:
+    """Have the server end this transaction if its process freezes, since every other writer waits behind it."""
+    if connection.dialect.name == "postgresql":
+        milliseconds = longest // timedelta(milliseconds=1)
+        connection.exec_driver_sql(f"SET LOCAL idle_in_transaction_session_timeout = {milliseconds}")

@@ -2,92 +2,95 @@
 
 import math
 from dataclasses import replace
+from functools import partial
+from typing import Literal
 
 import numpy as np
 from scipy.special import expit, logit
 
+from governance.checks import diagnosis
 from governance.checks.check import Evidence, Measure, Measured, Metric, Probe, binary, estimated
+from governance.checks.diagnosis import LEAST_LOG_ODDS, LEAST_TILT
+from governance.checks.tallies import Span, labelled, retold, spans
 from governance.findings import Finding, Status
 from governance.runs import Stage
 from governance.stats import calibration
-from governance.stats.base import Estimate
+from governance.stats.base import Estimate, dot
 from governance.stats.movement import Signal
 from governance.stats.tally import Tally
 from governance.words import counted, interval, number, percent
 
-_LEAST_LOG_ODDS = math.log(1.2)
 _ENOUGH = 10  # expected events of the rarer outcome
 _EXTREME = 0.05
+_UNFIT = "No line can be fitted: that takes both outcomes, at scores that differ and overlap."
 
 
 def measure(evidence: Evidence) -> Measured:
-    outcomes = evidence.summary.outcomes
+    """A segment gets only the measures that pool over windows, since it may be small."""
+    tally = labelled(evidence, "calibration", "observed_expected")
     if evidence.model.score_kind == "raw":
-        reason = "Raw scores are not probabilities, so they have no calibration."
-        yield Finding("calibration", "observed_expected", None, reason, Status.NOT_APPLICABLE)
-    elif outcomes is None or not outcomes.tally.n:
-        reason = "No event has both a score and an outcome."
-        yield Finding("calibration", "observed_expected", None, reason, Status.INSUFFICIENT_DATA)
+        if evidence.segment is None:
+            reason = "Raw scores are not probabilities, so they have no calibration."
+            yield Finding("calibration", "observed_expected", None, reason, Status.NOT_APPLICABLE)
+    elif isinstance(tally, Finding):
+        yield tally
     else:
-        tally = outcomes.tally
-        level = _level(tally)
-        yield level
-        yield from _line(tally)
-        yield _kuiper(tally, level)
-        yield from _extremes(tally)
-        yield from _described(tally)
+        recent = list(spans(tally, evidence))
+        for judged in (level, _slope, partial(_extreme, end="lowest"), partial(_extreme, end="highest")):
+            yield retold(judged, recent)
+        if evidence.segment is None:
+            yield _kuiper(tally, level(recent[0]))
+            yield from _described(recent[0])
+            yield from diagnosis.of(recent, evidence)
 
 
 def _rate(tally: Tally) -> Signal:
     """The event rate, beside the mean score."""
-    expected = float(tally.counts @ tally.scores) / tally.n
-    variance = float(tally.counts @ (tally.scores * (1 - tally.scores))) / tally.n
+    expected = dot(tally.counts, tally.scores) / tally.n
+    variance = dot(tally.counts, tally.scores * (1 - tally.scores)) / tally.n
     return Signal(tally.n_positive / tally.n, expected, tally.n, variance, share=True)
 
 
-def _level(tally: Tally) -> Probe:
+def level(span: Span, metric: str = "observed_expected", where: str = "") -> Probe:
+    """Compare the positives that happened with those expected. `where` opens the sentence."""
+    tally = span.tally
     signal, ratio = _rate(tally), calibration.observed_expected(tally)
-    reason = f"The model expected {number(signal.expected * tally.n)} positives and {tally.n_positive:,} happened"
+    told = f"{where}the model expected {number(signal.expected * tally.n)} positives and {tally.n_positive:,} happened"
     if signal.expected:
-        reason += f" ({number(ratio.value)} times; {interval(ratio)})"
+        told += f" ({number(ratio.value)} times; {interval(ratio)})"
     rarer = min(signal.expected, 1 - signal.expected)
     return Probe(
-        estimated("calibration", "observed_expected", ratio, f"{reason}."),
+        estimated("calibration", metric, ratio, span.told(told)),
         signal,
-        least=max(_LEAST_LOG_ODDS * signal.unit_variance, 1e-9),
+        least=max(LEAST_LOG_ODDS * signal.unit_variance, 1e-9),
         enough=_ENOUGH / rarer if rarer > 0 else math.inf,
         anchored=True,
         shown=lambda rate: rate / signal.expected if signal.expected else math.nan,
     )
 
 
-def _line(tally: Tally) -> Measured:
-    line, shift = calibration.calibration_line(tally), calibration.in_the_large(tally)
-    fitted = math.isfinite(line.slope.value)
-    unfit = "No line can be fitted: that takes both outcomes, at scores that differ and overlap."
-    reason = f"At a score of one half, the true log-odds are {number(line.intercept.value)}."
-    yield estimated("calibration", "intercept", line.intercept, reason if fitted else unfit)
-    lean = "too extreme" if line.slope.value < 1 else "too timid"
-    clear = line.slope.upper < 1 or line.slope.lower > 1
-    reason = f"The calibration slope is {number(line.slope.value)} ({interval(line.slope)})"
-    reason += f": the scores are {lean}." if clear else ", where 1 is right."
-    finding = estimated("calibration", "slope", line.slope, reason if fitted else unfit)
-    yield _slope(tally, shift, finding) if math.isfinite(shift.value) else finding
+def _slope(span: Span) -> Finding | Probe:
+    slope, shift = span.line.slope, span.shift
+    lean = "too extreme" if slope.value < 1 else "too timid"
+    told = f"the calibration slope is {number(slope.value)} ({interval(slope)})"
+    told += f": the scores are {lean}" if slope.upper < 1 or slope.lower > 1 else ", where 1 is right"
+    finding = estimated("calibration", "slope", slope, span.told(told) if math.isfinite(slope.value) else _UNFIT)
+    return _newton_step(span.tally, shift, finding) if math.isfinite(shift.value) else finding
 
 
-def _slope(tally: Tally, shift: Estimate, finding: Finding) -> Finding | Probe:
+def _newton_step(tally: Tally, shift: Estimate, finding: Finding) -> Finding | Probe:
     """Judge the slope by one Newton step from 1, which pools across windows where fitted slopes do not."""
     tally = tally.where((tally.scores > 0) & (tally.scores < 1))
     log_odds = logit(tally.scores)
     p = expit(log_odds + shift.value)
     weights = tally.counts * p * (1 - p)
-    centred = log_odds - float(weights @ log_odds) / weights.sum()
-    information = float(weights @ centred**2)
+    centred = log_odds - dot(weights, log_odds) / weights.sum()
+    information = dot(weights, centred**2)
     if information < 1e-9:
         return finding
-    step = float((tally.positives - tally.counts * p) @ centred) / information
+    step = dot(tally.positives - tally.counts * p, centred) / information
     enough = 2 * _ENOUGH * information / float(weights.sum())
-    return Probe(finding, Signal(1 + step, 1.0, information, 1.0), least=0.1, enough=enough, anchored=True)
+    return Probe(finding, Signal(1 + step, 1.0, information, 1.0), least=LEAST_TILT, enough=enough, anchored=True)
 
 
 def _kuiper(tally: Tally, level: Probe) -> Finding | Probe:
@@ -110,29 +113,31 @@ def _kuiper(tally: Tally, level: Probe) -> Finding | Probe:
     )
 
 
-def _extremes(tally: Tally) -> Measured:
+def _extreme(span: Span, end: Literal["lowest", "highest"]) -> Probe:
     """Count surprises where the model is surest. They are too few to move the other statistics."""
-    mirrored = Tally(1 - tally.scores[::-1], tally.negatives[::-1], tally.positives[::-1])
-    for end, outcome, ordered in (("lowest", "positive", tally), ("highest", "negative", mirrored)):
-        band = ordered.where(slice(0, int(np.searchsorted(np.cumsum(ordered.counts), _EXTREME * tally.n)) + 1))
-        signal = _rate(band)
-        reason = (
-            f"Among the {percent(band.n / tally.n)} of events with the {end} scores, the model expected "
-            f"{number(signal.expected * band.n)} {outcome}s and {band.n_positive:,} happened."
-        )
-        finding = Finding("calibration", "extreme_scores", signal.deviation, reason, n=band.n)
-        yield Probe(
-            finding,
-            signal,
-            least=max(signal.unit_variance, float(ordered.counts @ ordered.scores) / tally.n / 8, 1e-9),
-            sides=(1,),
-            part=end,
-            anchored=True,
-            shown=lambda rate, expected=signal.expected: rate - expected,  # type: ignore[misc]
-        )
+    tally, outcome = span.tally, "positive" if end == "lowest" else "negative"
+    if end == "highest":
+        tally = Tally(1 - tally.scores[::-1], tally.negatives[::-1], tally.positives[::-1])
+    band = tally.where(slice(0, int(np.searchsorted(np.cumsum(tally.counts), _EXTREME * tally.n)) + 1))
+    signal = _rate(band)
+    reason = span.told(
+        f"the model expected {number(signal.expected * band.n)} {outcome}s among the {percent(band.n / tally.n)} of "
+        f"events with the {end} scores, and {band.n_positive:,} happened"
+    )
+    return Probe(
+        Finding("calibration", "extreme_scores", signal.deviation, reason, n=band.n),
+        signal,
+        least=max(signal.unit_variance, dot(tally.counts, tally.scores) / tally.n / 8, 1e-9),
+        sides=(1,),
+        part=end,
+        anchored=True,
+        shown=lambda rate: rate - signal.expected,
+    )
 
 
-def _described(tally: Tally) -> Measured:
+def _described(span: Span) -> Measured:
+    tally, intercept = span.tally, span.line.intercept
+
     def plain(metric: str, value: float, reason: str) -> Finding:
         return Finding("calibration", metric, value, reason, n=tally.n)
 
@@ -140,6 +145,8 @@ def _described(tally: Tally) -> Measured:
     ece, floor, z = calibration.ece(tally), calibration.ece_floor(tally), calibration.spiegelhalter(tally)
     certain = int(tally.positives[tally.scores == 0].sum() + tally.negatives[tally.scores == 1].sum())
     infinite = f"It is infinite: {counted(certain, 'event')} had an outcome that the model called impossible."
+    at_half = f"At a score of one half, the true log-odds are {number(intercept.value)}."
+    yield estimated("calibration", "intercept", intercept, at_half if math.isfinite(intercept.value) else _UNFIT)
     yield estimated(
         "calibration", "brier", calibration.brier(tally), f"Scoring all alike would give {number(parts.unc)}."
     )
@@ -195,5 +202,6 @@ _METRICS = (
     Metric("mcb", "Miscalibration", "MCB in Brier = MCB - DSC + UNC, by isotonic regression.", "higher", source=_CORP),
     Metric("dsc", "Discrimination", "DSC in the same split.", "lower", source=_CORP),
     Metric("unc", "Uncertainty", "UNC in the same split. It depends on the outcomes alone.", "either", source=_CORP),
+    diagnosis.METRIC,
 )
 MEASURES = (Measure("calibration", Stage.OUTCOMES, measure, _METRICS, binary, by_segment=True),)

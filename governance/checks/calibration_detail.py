@@ -1,3 +1,71 @@
-from governance.checks.check import Measure
+"""Calibration where decisions are made: near the threshold, and in each rating grade."""
 
-MEASURES: tuple[Measure, ...] = ()
+from functools import partial
+
+from scipy.special import expit, logit
+
+from governance.checks.calibration import level
+from governance.checks.check import Evidence, Measure, Measured, Metric, binary
+from governance.checks.tallies import Span, retold, spans
+from governance.config import Model
+from governance.findings import Finding, Status
+from governance.runs import Stage
+from governance.stats.calibration import jeffreys
+from governance.summaries.outcomes import as_logged, threshold_of
+from governance.words import FEWEST_TO_NAME, number, percent
+
+_NEAR = 0.4  # in log-odds: odds within about 1.5 times the threshold's
+
+
+def near_threshold(evidence: Evidence) -> Measured:
+    outcomes, threshold = evidence.summary.outcomes, threshold_of(evidence.model)
+    if outcomes is None or threshold is None:
+        return
+    low, high = (float(expit(logit(threshold) + reach)) for reach in (-_NEAR, _NEAR))
+    scores = f"scores from {number(as_logged(low, evidence.model))} to {number(as_logged(high, evidence.model))}"
+    recent = [
+        Span(span.windows, span.tally.where((low <= span.tally.scores) & (span.tally.scores <= high)))
+        for span in spans(outcomes.tally, evidence)
+    ]
+    if recent[0].tally.n:
+        yield retold(partial(level, metric="near_threshold", where=f"near the threshold ({scores}) "), recent)
+    else:
+        reason = f"No labelled event is near the threshold ({scores})."
+        yield Finding("calibration", "near_threshold", None, reason, Status.NOT_APPLICABLE, n=0)
+
+
+def by_grade(evidence: Evidence) -> Measured:
+    """The test assumes independent outcomes, so it is reported and never judged."""
+    outcomes, column = evidence.summary.outcomes, evidence.model.columns.grade
+    if outcomes and not outcomes.grades:
+        yield Finding("calibration", "jeffreys", None, f"No level of {column} has {FEWEST_TO_NAME} labelled events.")
+    for name, grade in outcomes.grades.items() if outcomes else ():
+        predicted = grade.expected / grade.n
+        reason = f"The model predicted {percent(predicted)} and {percent(grade.positives / grade.n)} happened."
+        p = jeffreys(grade.positives, grade.n, predicted)
+        yield Finding("calibration", "jeffreys", p, reason, segment=f"{column}={name}", n=grade.n)
+
+
+def _probabilities(model: Model) -> bool:
+    return binary(model) and model.score_kind != "raw"
+
+
+_NEAR_THRESHOLD = Metric(
+    "near_threshold",
+    "Near the threshold",
+    "Positives that happened for each one expected, among events with odds within 1.5 times the threshold's.",
+    "either",
+    "Odds off by 20%",
+)
+_JEFFREYS = Metric(
+    "jeffreys",
+    "Jeffreys test",
+    "The one-sided p-value for a rating grade. It is small when the grade's predicted rate is too low.",
+    "lower",
+)
+MEASURES = (
+    Measure("calibration", Stage.OUTCOMES, near_threshold, (_NEAR_THRESHOLD,), _probabilities),
+    Measure(
+        "calibration", Stage.OUTCOMES, by_grade, (_JEFFREYS,), lambda m: _probabilities(m) and bool(m.columns.grade)
+    ),
+)

@@ -2,36 +2,38 @@
 
 import math
 
-import numpy as np
-
 from governance.checks.check import Evidence, Measure, Measured, Metric, Probe, binary, estimated
+from governance.checks.tallies import labelled
 from governance.findings import Finding, Status
 from governance.runs import Stage
 from governance.stats import ranking
 from governance.stats.base import Estimate
 from governance.stats.movement import Signal
 from governance.stats.tally import Tally
-from governance.summaries.outcomes import as_probability
+from governance.summaries.outcomes import threshold_of
 from governance.words import interval, number, percent
 
 _ENOUGH = 20  # about this many of the rarer outcome, below which AUC is far from normal
 
 
 def measure(evidence: Evidence) -> Measured:
-    outcomes, model = evidence.summary.outcomes, evidence.model
-    if outcomes is None or not outcomes.tally.n:
-        yield Finding("performance", "auc", None, "No event has both a score and an outcome.", Status.INSUFFICIENT_DATA)
+    tally = labelled(evidence, "performance", "auc")
+    if isinstance(tally, Finding):
+        yield tally
         return
-    tally = outcomes.tally
     before = evidence.own_profile.summary.outcomes if evidence.own_profile else None
     yield _auc(tally, before.tally if before else None)
+    if evidence.segment is None:
+        yield from _at_the_top(tally, threshold_of(evidence.model))
+
+
+def _at_the_top(tally: Tally, threshold: float | None) -> Measured:
     chance = f"Random scores would give {number(tally.n_positive / tally.n)}."
     yield _described("average_precision", ranking.average_precision(tally), chance, "It takes both outcomes.")
-    if model.threshold is None:
+    if threshold is None:
         for metric in ("precision", "recall"):
             yield Finding("performance", metric, None, "No threshold is set.", Status.NOT_APPLICABLE)
         return
-    threshold = float(as_probability(np.array(model.threshold), model))
     precision, recall = ranking.precision(tally, threshold), ranking.recall(tally, threshold)
     reason = f"Of the events at or above the threshold, {percent(precision.value)} were positive."
     yield _described("precision", precision, reason, "No event reached the threshold.")
@@ -47,6 +49,8 @@ def _auc(tally: Tally, before: Tally | None) -> Finding | Probe:
     reason = f"AUC is {number(auc.value)} ({interval(auc)})"
     if tally.scores.size == 1:
         reason = "Every event has the same score, so AUC is 0.5"
+    elif auc.upper < 0.5:
+        reason = f"Positives tend to have the lower scores: {reason}"
     if before is None or _size(before) < _ENOUGH:
         return estimated("performance", "auc", auc, f"{reason}.")
     was = ranking.auc(before).value

@@ -14,6 +14,7 @@ _FAULTS = {
     "drift": "drift",
     "calibration": "miscalibration",
     "performance": "a loss of performance",
+    "fairness": "a changed gap between groups",
 }
 
 
@@ -54,7 +55,7 @@ def headline(findings: Sequence[Finding]) -> str:
     status = verdict(findings)
     worst = [finding for finding in findings if finding.status is status]
     if status is Status.BREACH:
-        faults = (_naming(_FAULTS.get(c, f"a {c} breach"), "in", found) for c, found in by_check(worst).items())
+        faults = (_naming(_fault(check, found), "in", found) for check, found in by_check(worst).items())
         return f"This model needs attention: {'; '.join(faults)}."
     if status is Status.ERROR:
         return f"This model's health is not known: {_checks(worst)} failed."
@@ -78,7 +79,7 @@ def points(findings: Sequence[Finding], since: Mapping[Topic, str]) -> list[Poin
         for finding in leading[:most]:
             began = since.get(Topic.of(finding))
             lead = _lead(finding, versioned=versioned) + (f", since {began}" if began else "")
-            told.append(Point(status, lead, finding.reason))
+            told.append(Point(status, lead, " ".join(_text(finding, findings))))
         if rest := leading[most:]:
             named = (_naming(check, "of", found) for check, found in by_check(rest).items())
             told.append(Point(status, f"{len(rest):,} more", f"{'; '.join(named)}."))
@@ -88,7 +89,7 @@ def points(findings: Sequence[Finding], since: Mapping[Topic, str]) -> list[Poin
 def worst_of_each(findings: Iterable[Finding]) -> list[Finding]:
     """Return each topic's worst finding, worst first. Checks take turns, so that one cannot crowd out the rest."""
     worst: dict[Topic, Finding] = {}
-    for finding in sorted(findings, key=lambda finding: finding.status.rank):
+    for finding in sorted(findings, key=lambda finding: (finding.status.rank, finding.segment is not None)):
         worst.setdefault(Topic.of(finding), finding)
     turns = [(turn, finding) for found in by_check(worst.values()).values() for turn, finding in enumerate(found)]
     return [finding for _, finding in sorted(turns, key=lambda pair: (pair[1].status.rank, pair[0]))]
@@ -101,10 +102,28 @@ def by_check(findings: Iterable[Finding]) -> dict[str, list[Finding]]:
     return dict(groups)
 
 
+def _fault(check: str, findings: Sequence[Finding]) -> str:
+    if all(finding.metric == "rank_reversal" for finding in findings):
+        return "its ranking reverses at the extreme scores"
+    return _FAULTS.get(check, f"a {check} breach")
+
+
+def _text(finding: Finding, findings: Sequence[Finding]) -> Iterator[str]:
+    """Say what is wrong in words, if that is known, then give the figures, then name the segments that share it."""
+    alike = [other for other in findings if Topic.of(other) == Topic.of(finding)]
+    yield from (other.reason for other in alike if (other.metric, other.segment) == ("diagnosis", finding.segment))
+    yield finding.reason
+    others = _segments(other for other in alike if other.status is finding.status and other.segment != finding.segment)
+    if others:
+        yield f"It is also flagged for {listed(others)}."
+
+
 def _caveats(findings: Sequence[Finding]) -> Iterator[Point]:
     for check, found in _unjudged(findings).items():
         extent = "not judged" if _is_blind(check, findings) else "not fully judged"
-        yield Point(Status.INSUFFICIENT_DATA, f"{_naming(check.capitalize(), 'of', found)} {extent}", found[0].reason)
+        first = min(found, key=lambda finding: finding.segment is not None)
+        reason = f"For {first.segment}: {first.reason}" if first.segment and len(_segments(found)) > 1 else first.reason
+        yield Point(Status.INSUFFICIENT_DATA, f"{_naming(check.capitalize(), 'of', found)} {extent}", reason)
     if provisional := by_check(finding for finding in findings if finding.provisional):
         yield Point(
             Status.INFO, "Provisional", f"The {listed(list(provisional))} findings may change as labels arrive."
@@ -124,9 +143,15 @@ def _lead(finding: Finding, *, versioned: bool) -> str:
     return f"{lead} (version {finding.model_version})" if versioned and finding.model_version else lead
 
 
-def _naming(subject: str, joint: str, findings: Iterable[Finding]) -> str:
+def _naming(subject: str, joint: str, findings: Sequence[Finding]) -> str:
+    """Name the columns, and the segments too if the findings are confined to them."""
     columns = list(dict.fromkeys(finding.column for finding in findings if finding.column))
-    return f"{subject} {joint} {listed(columns)}" if columns else subject
+    named = f"{subject} {joint} {listed(columns)}" if columns else subject
+    return f"{named} for {listed(_segments(findings), 3)}" if all(finding.segment for finding in findings) else named
+
+
+def _segments(findings: Iterable[Finding]) -> list[str]:
+    return list(dict.fromkeys(finding.segment for finding in findings if finding.segment))
 
 
 def _checks(findings: Iterable[Finding]) -> str:

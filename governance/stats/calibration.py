@@ -5,7 +5,7 @@ from functools import cache
 from math import inf, nan, sqrt
 
 import numpy as np
-from scipy.special import gammaln, ndtr, xlog1py, xlogy
+from scipy.special import betainc, gammaln, ndtr, xlog1py, xlogy
 
 from governance.stats import logistic
 from governance.stats.base import Counts, Estimate, Floats, Test, dot
@@ -61,6 +61,17 @@ def observed_expected(tally: Tally) -> Estimate:
         return Estimate.undefined(tally.n)
     rate, scale = share(tally.n_positive, tally.n), tally.n / expected
     return Estimate(tally.n_positive / expected, rate.lower * scale, rate.upper * scale, tally.n)
+
+
+def mean_residual(tally: Tally) -> Estimate:
+    """The event rate less the mean score."""
+    p = _probabilities(tally)
+    return _mean_loss(tally, 1 - p, -p, n=tally.n, least=-1.0, most=1.0)
+
+
+def jeffreys(positives: int, n: int, predicted: float) -> float:
+    """The one-sided p-value of the Jeffreys test. It is small when a group's predicted rate is too low."""
+    return float(betainc(positives + 0.5, n - positives + 0.5, predicted))
 
 
 def calibration_line(tally: Tally) -> Line:
@@ -145,15 +156,27 @@ def ece_floor(tally: Tally) -> float:
 
 def corp(tally: Tally) -> Corp:
     """Split the Brier score by isotonic regression (Dimitriadis, Gneiting and Jordan, 2021)."""
-    from scipy.optimize import isotonic_regression  # slow to import, and not every run needs it
-
     p = _probabilities(tally)
     if tally.n == 0:
         return Corp(nan, nan, nan, p)
-    fitted = isotonic_regression(tally.positives / tally.counts, weights=tally.counts).x
+    fitted = isotonic(tally.positives, tally.counts)
     rate = tally.n_positive / tally.n
     as_scored, refitted, unc = _squared_error(tally, p), _squared_error(tally, fitted), rate * (1 - rate)
     return Corp(max(as_scored - refitted, 0.0), max(unc - refitted, 0.0), unc, fitted)
+
+
+def isotonic(positives: Counts, counts: Counts) -> Floats:
+    """The rising event rates that best fit groups in order of score."""
+    from scipy.optimize import isotonic_regression  # slow to import, and not every run needs it
+
+    return np.asarray(isotonic_regression(positives / counts, weights=counts).x)
+
+
+def consistency_band(tally: Tally, rng: np.random.Generator, draws: int = 300) -> tuple[Floats, Floats]:
+    """Where a calibrated model's CORP curve lies 95% of the time at each score, by drawing outcomes from the scores."""
+    drawn = rng.binomial(tally.counts, _probabilities(tally), (draws, tally.scores.size))
+    lower, upper = np.quantile([isotonic(positives, tally.counts) for positives in drawn], [0.025, 0.975], axis=0)
+    return lower, upper
 
 
 def _probabilities(tally: Tally) -> Floats:
@@ -180,14 +203,16 @@ def _squared_error(tally: Tally, p: Floats) -> float:
     return (dot(tally.positives, (1 - p) ** 2) + dot(tally.negatives, p**2)) / tally.n
 
 
-def _mean_loss(tally: Tally, if_positive: Floats, if_negative: Floats, *, n: int, most: float = inf) -> Estimate:
+def _mean_loss(
+    tally: Tally, if_positive: Floats, if_negative: Floats, *, n: int, least: float = 0.0, most: float = inf
+) -> Estimate:
     """The mean loss of `n` events, of which those outside the tally lost nothing."""
     if n == 0:
         return Estimate.undefined(n)
     mean = (dot(tally.positives, if_positive) + dot(tally.negatives, if_negative)) / n
     square = (dot(tally.positives, if_positive**2) + dot(tally.negatives, if_negative**2)) / n
     error = sqrt(max(square - mean**2, 0.0) / (n - 1)) if n > 1 else nan
-    return Estimate.normal(mean, error, n, least=0.0, most=most)
+    return Estimate.normal(mean, error, n, least=least, most=most)
 
 
 def _brownian_range_exceeds(width: float) -> float:

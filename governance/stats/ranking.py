@@ -52,6 +52,16 @@ def recall(tally: Tally, threshold: float) -> Estimate:
     return share(_flagged(tally, threshold).n_positive, tally.n_positive)
 
 
+def false_positive_rate(tally: Tally, threshold: float) -> Estimate:
+    """The share of the negatives that score at least the threshold."""
+    return share(_flagged(tally, threshold).n_negative, tally.n_negative)
+
+
+def false_negative_rate(tally: Tally, threshold: float) -> Estimate:
+    """The share of the positives that score below the threshold."""
+    return share(tally.n_positive - _flagged(tally, threshold).n_positive, tally.n_positive)
+
+
 def _flagged(tally: Tally, threshold: float) -> Tally:
     return tally.where(slice(tally.scores.searchsorted(threshold), None))
 

@@ -1,6 +1,6 @@
 """The summary of how scores turned out. It is made from a window's narrow columns, held in full."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 import pyarrow as pa
@@ -11,6 +11,8 @@ from governance.config import Model
 from governance.events import numbers
 from governance.stats.base import Floats
 from governance.stats.tally import Tally
+from governance.summaries import segments
+from governance.words import FEWEST_TO_NAME
 
 
 @dataclass(frozen=True)
@@ -31,19 +33,46 @@ class Labels:
 
 
 @dataclass(frozen=True)
+class Grade:
+    """How the labelled events of one rating grade turned out."""
+
+    n: int
+    positives: int
+    expected: float
+
+    @classmethod
+    def of(cls, labels: Floats, scores: Floats) -> "Grade":
+        return cls(labels.size, int(labels.sum()), float(scores.sum()))
+
+
+@dataclass(frozen=True)
 class Outcomes:
     tally: Tally  # of the events with a valid score and label, on the scale of `as_probability`
+    grades: dict[str, Grade] = field(default_factory=dict)
 
     @classmethod
     def of(cls, events: pa.Table, model: Model) -> "Outcomes | None":
         if model.task != "binary":
             return None
-        scores, labels = numbers(events, model.columns.score or ""), numbers(events, model.columns.label or "")
-        usable = np.isfinite(scores) & np.isfinite(labels)
-        return cls(Tally.of(labels[usable], as_probability(scores[usable], model)))
+        return cls(Tally.of(*_usable(events, model)), _grades(events, model))
 
     def compact(self) -> "Outcomes":
         return replace(self, tally=coarse(self.tally))
+
+
+def _usable(events: pa.Table, model: Model) -> tuple[Floats, Floats]:
+    scores, labels = numbers(events, model.columns.score or ""), numbers(events, model.columns.label or "")
+    usable = np.isfinite(scores) & np.isfinite(labels)
+    return labels[usable], as_probability(scores[usable], model)
+
+
+def _grades(events: pa.Table, model: Model) -> dict[str, Grade]:
+    columns = model.columns
+    if columns.grade is None or columns.grade not in events.schema.names:
+        return {}
+    parts = segments.groups(events.select([columns.grade, columns.score, columns.label]), columns.grade)
+    grades = {name: Grade.of(*_usable(part, model)) for name, part in parts}
+    return {name: grade for name, grade in grades.items() if grade.n >= FEWEST_TO_NAME}
 
 
 def as_probability(scores: Floats, model: Model) -> Floats:
@@ -51,6 +80,18 @@ def as_probability(scores: Floats, model: Model) -> Floats:
     if model.score_kind == "logit":
         return expit(scores)
     return scores / 100 if model.score_kind == "percent" else scores
+
+
+def as_logged(score: float, model: Model) -> float:
+    """Undo `as_probability`, to name a score as the user knows it."""
+    if model.score_kind == "logit":
+        return float(logit(score))
+    return 100 * score if model.score_kind == "percent" else score
+
+
+def threshold_of(model: Model) -> float | None:
+    """The decision threshold on the scale of a tally."""
+    return None if model.threshold is None else float(as_probability(np.array(model.threshold), model))
 
 
 def coarse(tally: Tally) -> Tally:

@@ -68,7 +68,8 @@ def test_the_reliability_diagram_shows_observed_against_predicted(compared):
     events = {"p": [20] * 10 + [60] * 10, "y": [1] * 4 + [0] * 6 + [1] * 9 + [0]}
     report = compared(events, events, score_kind="percent", threshold=50)
     diagram, scores = reliability.section(report).charts
-    _, curve, points = diagram.marks
+    band, _, curve, points = diagram.marks
+    assert band.lower[0] < 0.2 < band.upper[0] < band.upper[1]
     for mark in (curve, points):
         assert [*mark.x, *mark.y] == pytest.approx([0.2, 0.6, 0.4, 0.9])
     assert (points.lower[0], points.upper[0]) == pytest.approx((0.1682, 0.6873), abs=1e-4)  # Wilson, 4 of 10

@@ -5,15 +5,15 @@ from dataclasses import replace
 import numpy as np
 
 from governance.reports import binning
-from governance.reports.charts import Axis, Boxes, Chart, Line, Mark, Points, Rule
-from governance.reports.charts.axes import fit
+from governance.reports.charts import Axis, Band, Boxes, Chart, Line, Mark, Points, Rule
+from governance.reports.charts.axes import Scale, fit
 from governance.reports.contents import WindowReport
 from governance.reports.section import Section, Table
 from governance.stats import calibration
 from governance.stats.base import Estimate
 from governance.stats.proportions import share
 from governance.stats.tally import Tally
-from governance.summaries.outcomes import as_probability
+from governance.summaries.outcomes import Grade, Outcomes, coarse, threshold_of
 from governance.words import counted, percent
 
 _RARE = 0.02  # a median score below this would crowd the deciles into one corner of a linear axis
@@ -21,27 +21,31 @@ _BINS = 25
 _HEIGHT = 270
 _INTRO = (
     "A calibrated model follows the diagonal. Above it, outcomes happened more often than predicted; below it, less "
-    "often. The curve is the best rising fit to the outcomes (CORP), and is rough where scores are few."
+    "often. The curve is the best rising fit to the outcomes (CORP). At any one score, a calibrated model's curve "
+    "stays in the band 95% of the time."
 )
-_HEADS = ("Score group", "Events", "Positives", "Predicted", "Observed", "95% interval")
+_JEFFREYS = (
+    "A small Jeffreys p means that the predicted rate is too low, and one near 1 that it is too high. The test takes "
+    "outcomes to be independent, so it is reported and not judged."
+)
+_FIGURES = ("Events", "Positives", "Predicted", "Observed", "95% interval", "Jeffreys p")
 
 
 def section(report: WindowReport) -> Section | None:
     if report.model.score_kind == "raw":
         return None
     charts, tables = [], []
-    threshold = report.model.threshold
-    cut = None if threshold is None else float(as_probability(np.array([threshold]), report.model)[0])
     for version, summary in report.summaries.items():
         if summary.outcomes and (tally := summary.outcomes.tally).n:
             bins = calibration.deciles(tally)
             axis = _axis(tally, bins)
             drawn = (
                 _diagram(tally, bins, axis, summary.labels.unknown if summary.labels else 0),
-                _scores(tally, axis, cut),
+                _scores(tally, axis, threshold_of(report.model)),
             )
             charts += [replace(chart, title=report.titled(chart.title, version)) for chart in drawn]
-            tables.append(_table(report.titled("Outcomes by decile of the score", version), bins))
+            by = report.model.columns.grade if summary.outcomes.grades else "decile of the score"
+            tables.append(_table(report.titled(f"Outcomes by {by}", version), summary.outcomes, bins))
     return Section("Reliability", [_INTRO], charts, tables) if charts else None
 
 
@@ -65,10 +69,11 @@ def _diagram(tally: Tally, bins: calibration.Bins, axis: Axis, unknown: int) -> 
         note += " Both axes are logarithmic, and a rate of zero is drawn at the foot."
     return Chart(
         "Reliability diagram",
-        "The observed rate of positives against the predicted probability. The table below gives the figures.",
+        "The observed rate of positives against the predicted probability. The table below gives figures.",
         axis,
         replace(axis, title="Observed rate"),
         [
+            _band(tally, scale),
             Line("Calibrated", ends, ends, "reference"),
             _curve(tally, scale.high),
             Points("Deciles, 95% interval", bins.scores.tolist(), [r.value for r in rates], "ink", lower, upper),
@@ -76,6 +81,16 @@ def _diagram(tally: Tally, bins: calibration.Bins, axis: Axis, unknown: int) -> 
         note=note,
         height=_HEIGHT,
     )
+
+
+def _band(tally: Tally, scale: Scale) -> Band:
+    """The draws are seeded, so that a report is the same each time it is drawn."""
+    tally = coarse(tally)
+    lower, upper = calibration.consistency_band(tally, np.random.default_rng(0))
+    steps = (np.geomspace if scale.log else np.linspace)(scale.low, scale.high, 3 * _BINS)
+    shown = np.unique(tally.scores.searchsorted(steps).clip(max=tally.scores.size - 1))
+    shown = shown[tally.scores[shown] <= scale.high]
+    return Band("Consistency band", tally.scores[shown].tolist(), lower[shown].tolist(), upper[shown].tolist(), "ink")
 
 
 def _curve(tally: Tally, top: float) -> Line:
@@ -112,19 +127,27 @@ def _scores(tally: Tally, axis: Axis, threshold: float | None) -> Chart:
     )
 
 
-def _table(title: str, bins: calibration.Bins) -> Table:
-    rows = [
-        (
-            str(place + 1),
-            f"{rate.n:,}",
-            f"{bins.positives[place]:,}",
-            percent(bins.scores[place]),
-            percent(rate.value),
-            f"{percent(rate.lower)} to {percent(rate.upper)}",
-        )
-        for place, rate in enumerate(_rates(bins))
-    ]
-    return Table(title, _HEADS, rows, figures=_HEADS[1:], folded=True)
+def _table(title: str, outcomes: Outcomes, bins: calibration.Bins) -> Table:
+    """Tabulate the declared grades, from the safest, or else the deciles."""
+    counted_bins = zip(bins.counts.tolist(), bins.positives.tolist(), (bins.counts * bins.scores).tolist(), strict=True)
+    grades = outcomes.grades or {str(place): Grade(*each) for place, each in enumerate(counted_bins, start=1)}
+    rows = [_row(*each) for each in sorted(grades.items(), key=lambda each: each[1].expected / each[1].n)]
+    heads = ("Grade" if outcomes.grades else "Decile", *_FIGURES)
+    return Table(title, heads, rows, figures=_FIGURES, note=_JEFFREYS, folded=not outcomes.grades)
+
+
+def _row(name: str, grade: Grade) -> tuple[str, ...]:
+    rate, predicted = share(grade.positives, grade.n), grade.expected / grade.n
+    p = calibration.jeffreys(grade.positives, grade.n, predicted)
+    return (
+        name,
+        f"{grade.n:,}",
+        f"{grade.positives:,}",
+        percent(predicted),
+        percent(rate.value),
+        f"{percent(rate.lower)} to {percent(rate.upper)}",
+        "under 0.0001" if p < 0.0001 else f"{p:.4f}",
+    )
 
 
 def _rates(bins: calibration.Bins) -> list[Estimate]:

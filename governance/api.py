@@ -53,7 +53,7 @@ def check(
     current: Any,
     reference: Any = None,
     *,
-    score: str | None = None,
+    score: oneoff.Scores | None = None,
     label: str | None = None,
     id: str | None = None,
     task: str = "binary",
@@ -70,6 +70,7 @@ def check(
     """Check events against a reference, or on their own. Each is a data frame or a file's path.
 
     Columns that are given no role are features, but for those that look like ids, times or free text.
+    A multiclass model's `score` is a list of columns named after their classes, or a dict from class to column.
     """
     columns = {
         "score": score,

@@ -34,6 +34,7 @@ class Layout:
     positive: str | None = None
     negative: str | None = None
     ranges: dict[str, tuple[float, float]] = field(default_factory=dict)  # a number outside its range is INVALID
+    open_ended: frozenset[str] = frozenset()  # NUMBERs that keep -inf and inf, and are MISSING where unreadable
 
 
 def numbers(events: pa.RecordBatch | pa.Table, column: str) -> NDArray[np.float64]:

@@ -18,7 +18,7 @@ _FORMULA = r"^([\t\r\n]|[\s\pZ]*[=+\-@\x{FF1D}\x{FF0B}\x{FF0D}\x{FF20}])"
 
 
 def write(table: pa.Table, path: Path) -> None:
-    """Write CSV, Parquet or JSON Lines, as the suffix says, whole or not at all."""
+    """Write CSV, Parquet, JSON or JSON Lines, as the suffix says, whole or not at all."""
     writer = _WRITERS.get(path.suffix.lower())
     if writer is None:
         raise InputError(f"{path} names no format that can be written. End it with one of {', '.join(_WRITERS)}.")
@@ -59,6 +59,10 @@ def _parquet(table: pa.Table, file: BinaryIO) -> None:
     parquet.write_table(table, file)
 
 
+def _json(table: pa.Table, file: BinaryIO) -> None:
+    file.write(msgspec.json.encode(table.to_pylist()))
+
+
 def _json_lines(table: pa.Table, file: BinaryIO) -> None:
     """NaN and the infinities become null, as JSON has no words for them."""
     encoder = msgspec.json.Encoder()
@@ -69,6 +73,7 @@ def _json_lines(table: pa.Table, file: BinaryIO) -> None:
 _WRITERS: dict[str, Callable[[pa.Table, BinaryIO], None]] = {
     ".csv": _csv,
     ".parquet": _parquet,
+    ".json": _json,
     ".jsonl": _json_lines,
     ".ndjson": _json_lines,
 }

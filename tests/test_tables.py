@@ -36,6 +36,8 @@ def test_parquet_and_json_lines_keep_text_as_it_is(tmp_path):
     assert parquet.read_table(tmp_path / "out.parquet")["=name"].to_pylist() == [row["=name"] for row in rows] == TEXT
     assert [row["value"] for row in rows] == [-1.5, 2.0, None, None, None, 0.0]
     assert rows[0]["time"] == "2026-03-01T00:00:00Z"
+    tables.write(TABLE, tmp_path / "out.json")
+    assert json.loads((tmp_path / "out.json").read_text()) == rows
 
 
 def test_a_failure_leaves_nothing_behind(tmp_path):

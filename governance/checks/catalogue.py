@@ -1,5 +1,6 @@
 """Every check and metric. Evaluation, reports, alerts and the manual's metric table all read this."""
 
+from collections import Counter
 from dataclasses import dataclass
 
 from governance.checks import (
@@ -19,6 +20,8 @@ from governance.checks import (
     variance,
 )
 from governance.checks.check import Metric
+from governance.config import Model
+from governance.runs import Stage
 
 _MODULES = (
     *(quality, arrival, drift, dependence, calibration, calibration_detail, performance, estimation),
@@ -30,7 +33,7 @@ MEASURES = tuple(measure for module in _MODULES for measure in module.MEASURES)
 @dataclass(frozen=True)
 class Check:
     name: str
-    weight: float  # its part of a model's false-alarm budget
+    weight: float  # its part of the false-alarm budget of a model that every check applies to
     question: str
     advice: str  # what to do about a breach
 
@@ -108,3 +111,24 @@ METHOD = (
 def metric(check: str, name: str) -> Metric:
     """Look up a metric. A stored finding may be of one that this release no longer measures."""
     return _METRICS.get((check, name)) or Metric(name, name, "", "either")
+
+
+def budget(model: Model) -> dict[str, float]:
+    """Return each check's part of a model's false-alarm budget in each stage where it judges.
+
+    Checks that cannot judge this model give their parts to the rest, and a check divides its own among its stages.
+    """
+    runs = {
+        Stage.INPUTS: True,
+        Stage.OUTCOMES: model.columns.label,
+        Stage.EXPLANATIONS: model.explain,
+        Stage.UNCERTAINTY: model.uncertainty,
+    }
+    judging = {
+        (measure.check, measure.stage)
+        for measure in MEASURES
+        if runs[measure.stage] and measure.applies(model) and any(metric.tolerance for metric in measure.metrics)
+    }
+    stages = Counter(check for check, _ in judging)
+    whole = sum(CHECKS[check].weight for check in stages)
+    return {name: check.weight / whole / max(stages[name], 1) for name, check in CHECKS.items()}

@@ -7,8 +7,8 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from governance.checks import quality
-from governance.checks.catalogue import CHECKS, MEASURES
+from governance.checks import limits, quality
+from governance.checks.catalogue import MEASURES, budget
 from governance.checks.check import Evidence, Measure, Measured, Probe, isolated
 from governance.checks.judge import Verdict, judge
 from governance.checks.ripeness import Ripeness
@@ -45,22 +45,23 @@ def stages(model: Model) -> list[Stage]:
 def evaluate(stage: Stage, summaries: Summaries, setting: Setting) -> Result:
     measured = list(_measure(stage, summaries, setting))
     tests = Counter(item.finding.check for _, item in measured if isinstance(item, Probe))
+    parts = budget(setting.model)
     signals: Signals = {}
     verdicts: dict[tuple[Version, object], Verdict] = {}
     for version, item in measured:
         if isinstance(item, Finding):
-            verdict = Verdict(item, 0.0)
+            verdict = Verdict(item)
         elif setting.ripeness.pending and not item.early:
-            verdict = Verdict(_withheld(item.finding, setting.ripeness.pending), 0.0)
+            verdict = Verdict(_withheld(item.finding, setting.ripeness.pending))
         else:
             key = item.key(version)
-            alpha = min(setting.alpha, MOST_FALSE_ALARMS) * CHECKS[key.check].weight / tests[key.check]
+            alpha = min(setting.alpha, MOST_FALSE_ALARMS) * parts[key.check] / tests[key.check]
             signals[key], verdict = _judge(item, key, alpha, setting)
         subject = version, verdict.finding.subject
         verdicts[subject] = min(verdicts.get(subject, verdict), verdict, key=_severity)
     provisional = setting.ripeness.pending is not None
     findings = tuple(_finished(verdict.finding, version, provisional) for (version, _), verdict in verdicts.items())
-    return Result(findings, summaries, signals)
+    return Result(limits.applied(findings, setting.model), summaries, signals)
 
 
 def learn(windows: Iterable[tuple[Stage, Summaries, Setting]]) -> dict[Key, movement.Movement]:
@@ -114,7 +115,8 @@ def _judge(probe: Probe, key: Key, alpha: float, setting: Setting) -> tuple[move
     if learned and not probe.anchored:
         expected = probe.signal.expected + learned.usual(setting.seasons)
         probe = replace(probe, signal=replace(probe.signal, expected=expected))
-    return probe.signal, judge(probe, [signals.get(key) for signals in setting.history], learned, alpha)
+    verdict = judge(probe, [signals.get(key) for signals in setting.history], learned, alpha)
+    return replace(probe.signal, strain=verdict.strain, age=verdict.age), verdict
 
 
 def _withheld(finding: Finding, why: str) -> Finding:

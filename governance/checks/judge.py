@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from governance.checks.catalogue import metric
 from governance.checks.check import Probe
 from governance.findings import Finding, Status
-from governance.stats.movement import Movement, Signal, pooled, reach
+from governance.stats.movement import Movement, Signal, duration, pooled, reach
 from governance.words import number, percent
 
 LONGEST_SPAN = 90  # windows that a signal is pooled over, at most, to have enough events
@@ -16,7 +16,8 @@ LONGEST_SPAN = 90  # windows that a signal is pooled over, at most, to have enou
 @dataclass(frozen=True)
 class Verdict:
     finding: Finding
-    strain: float  # the deviation as a multiple of its limit
+    strain: float = 0.0  # the deviation as a multiple of its limit, over the span where that is greatest
+    age: int = 0  # of a breach, in windows
 
 
 @dataclass(frozen=True, slots=True)
@@ -40,11 +41,16 @@ def judge(probe: Probe, history: Sequence[Signal | None], learned: Movement | No
     def noise(span: _Span, side: int) -> float:
         return reach(span.signal, movement.over(span.windows), alpha, side)
 
-    status, deciding = Status.OK if recent.enough else Status.INSUFFICIENT_DATA, recent
+    status, deciding, strain = Status.OK if recent.enough else Status.INSUFFICIENT_DATA, recent, 0.0
     for span in spans:
         size = abs(span.signal.deviation)
         testable = (span.enough or span.signal.share) and not probe.negligible and not _recovered(span, recent)
-        if testable and size >= probe.least / 2 and size > noise(span, span.side):
+        if not testable or size < probe.least / 4:
+            continue
+        ordinary = noise(span, span.side)
+        if span.side in probe.sides:
+            strain = max(strain, size / max(ordinary, probe.least))
+        if size >= probe.least / 2 and size > ordinary:
             found = Status.BREACH if size >= probe.least and span.side in probe.sides else Status.WARN
             if found.rank < status.rank and (span.side in probe.sides or probe.warns_both_ways):
                 status, deciding = found, span
@@ -58,7 +64,16 @@ def judge(probe: Probe, history: Sequence[Signal | None], learned: Movement | No
         limit=probe.shown(min(max(limit, 0), 1) if probe.signal.share else limit),
         reason=" ".join([probe.finding.reason, *_remarks(probe, status, deciding, learned)]),
     )
-    return Verdict(finding, side * probe.signal.deviation / allowed)
+    age = _age(probe, history, deciding) if status is Status.BREACH else 0
+    return Verdict(finding, strain or side * probe.signal.deviation / allowed, age)
+
+
+def _age(probe: Probe, history: Sequence[Signal | None], span: _Span) -> int:
+    """A breach comes on a bad night, so its fault is traced back at a fraction of that size.
+
+    The most extreme of several tries is well above nil even on a good night.
+    """
+    return duration([probe.signal, *history], span.signal.deviation * (1 / 3 if probe.tries == 1 else 2 / 3))
 
 
 def _spans(probe: Probe, history: Sequence[Signal | None]) -> Iterator[_Span]:

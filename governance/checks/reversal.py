@@ -86,8 +86,11 @@ def probe(tally: Tally, evidence: Evidence) -> Probe:
 
 
 def _strongest(tried: Sequence[tuple[Span, Band]], latest: Tally) -> _Found | None:
-    large = (_Found(span, band, band.log_p()) for span, band in tried if _matters(band) and not _over(band, latest))
-    best = min(large, key=lambda found: found.log_p, default=None)
+    large = [_Found(span, band, band.log_p()) for span, band in tried if _matters(band)]
+    ends: dict[tuple[int, bool], _Found] = {}  # only the strongest band is wide enough to show a recovery
+    for found in sorted(large, key=lambda found: found.log_p):
+        ends.setdefault((found.span.windows, found.band.high), found)
+    best = next((found for found in ends.values() if not _over(found.band, latest)), None)
     return replace(best, log_p=min(best.log_p + math.log(len(tried)), 0.0)) if best else None
 
 

@@ -1,20 +1,36 @@
 """Whether a window's labels are complete enough to judge it by."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 
 from governance.runs import Summaries
+from governance.stats.base import dot
+from governance.stats.tally import Tally
+from governance.summaries.arrivals import Intake
+from governance.summaries.summary import Summary, Version
 
-_MOSTLY_LABELLED = 0.99
+PARTLY_KNOWN = "Some outcomes are not known yet, and those known first are seldom typical."
 
 
 @dataclass(frozen=True)
 class Ripeness:
     pending: str | None = None  # a sentence on why the outcomes are provisional, or None if they are final
+    overdue: str | None = None  # a sentence on earlier windows that should have been final by now
+    repeats: int = 0  # rows of the labels' own source that were left out
+    # Every scored event of a binary model, with those that have no label yet counted as negatives.
+    so_far: Mapping[Version, Tally] = field(default_factory=dict)
 
     @classmethod
     def of(cls, summaries: Summaries) -> "Ripeness":
         """Tell from the labels alone, as a one-off check must."""
-        counts = [summary.labels for summary in summaries.values() if summary.labels]
-        if sum(labels.unknown for labels in counts) > (1 - _MOSTLY_LABELLED) * sum(labels.rows for labels in counts):
-            return cls("Some outcomes are not known yet, and those known first are seldom typical.")
-        return cls()
+        return cls(None if sum(map(_intake, summaries.values()), Intake()).complete else PARTLY_KNOWN)
+
+
+def _intake(summary: Summary) -> Intake:
+    if summary.labels is None:
+        return Intake()
+    rows, labelled = summary.labels.rows, summary.labels.rows - summary.labels.unknown
+    tally = summary.outcomes.tally if summary.outcomes else None
+    if tally is None or not ((tally.scores >= 0) & (tally.scores <= 1)).all():
+        return Intake(rows, labelled)
+    return Intake(rows, labelled, tally.n_positive, owed=dot(tally.counts, tally.scores))

@@ -14,10 +14,13 @@ app = typer.Typer()
 def check(
     file: Annotated[Path, typer.Argument(help="A CSV, Parquet, JSON Lines or xlsx file of events.")],
     reference: Annotated[Path | None, typer.Option(help="A file of events to compare with.")] = None,
-    score: Annotated[Name, typer.Option(help="The column of scores.")] = None,
+    score: Annotated[
+        list[str] | None,
+        typer.Option(help="The column of scores or predictions. For multiclass, each class's: COLUMN or CLASS=COLUMN."),
+    ] = None,
     label: Annotated[Name, typer.Option(help="The column of outcomes.")] = None,
     id: Annotated[Name, typer.Option(help="The column of ids, so that no event counts twice.")] = None,
-    task: Annotated[str, typer.Option(help="What the model predicts: binary.")] = "binary",
+    task: Annotated[str, typer.Option(help="What the model predicts: binary, multiclass or regression.")] = "binary",
     positive: Positive = None,
     negative: Annotated[Name, typer.Option(help="The other label, if the column holds more than two.")] = None,
     score_kind: Annotated[str, typer.Option(help="probability, percent, logit or raw.")] = "probability",
@@ -44,7 +47,7 @@ def check(
     checked = api.check(
         spec(file),
         spec(reference) if reference else None,
-        score=score,
+        score=score or None,
         label=label,
         id=id,
         task=task,

@@ -1,9 +1,10 @@
 """What each column of a model's events means."""
 
+import re
 from collections import Counter
 from typing import Self
 
-from pydantic import Field, model_validator
+from pydantic import Field, field_validator, model_validator
 
 from governance.config.base import Section
 
@@ -26,6 +27,18 @@ class Columns(Section):
     upper: str | None = None
     std: str | None = None
     draws: tuple[str, ...] = ()
+
+    @field_validator("scores")
+    @classmethod
+    def _spelt_as_levels(cls, scores: dict[str, str]) -> dict[str, str]:
+        """A label of 1.0 is read as 1, and True as true, so the classes must be spelt that way too."""
+        spelt = {
+            name.lower() if name.lower() in ("true", "false") else re.sub(r"^(-?\d+)\.00?$", r"\1", name): column
+            for name, column in scores.items()
+        }
+        if len(spelt) < len(scores):
+            raise ValueError("two of the classes are the same value; keep one")
+        return spelt
 
     @model_validator(mode="after")
     def _one_role_each(self) -> Self:

@@ -21,6 +21,11 @@ from governance.windows import Calendar, Length
 _WITHOUT_EFFECT = {"name", "revisit", "training", "schedule", "settle", "inventory"}
 _SCORE_RANGES = {"probability": (0.0, 1.0), "percent": (0.0, 100.0)}
 _LABEL_KINDS = {"binary": Kind.LABEL, "multiclass": Kind.LEVEL, "regression": Kind.NUMBER}
+_OTHER_TASKS_KEYS = {
+    "binary": (),
+    "multiclass": ("positive", "negative", "threshold"),
+    "regression": ("positive", "negative"),
+}
 
 
 class Version(Section):
@@ -50,6 +55,21 @@ class Model(Section):
         low, high = self.score_range or (-float("inf"), float("inf"))
         if self.threshold is not None and not low <= self.threshold <= high:
             raise ValueError(f"threshold must lie from {low:g} to {high:g} when score_kind is {self.score_kind!r}")
+        return self
+
+    @model_validator(mode="after")
+    def _suits_the_task(self) -> Self:
+        columns = self.columns
+        if self.task == "multiclass" and (columns.score or len(columns.scores) < 2):
+            raise ValueError(
+                "a multiclass model needs a score column for each class: name them in columns.scores, as "
+                '{ cat = "p_cat", dog = "p_dog" }, or repeat --score'
+            )
+        if self.task != "multiclass" and columns.scores:
+            raise ValueError('columns.scores is for task = "multiclass"; set that, or name one column as columns.score')
+        for key in _OTHER_TASKS_KEYS[self.task]:
+            if getattr(self, key) != Model.model_fields[key].default:
+                raise ValueError(f"{key} has no meaning when task is {self.task!r}; remove it")
         return self
 
     @property
@@ -107,7 +127,9 @@ class Monitored(Model):
 
     @model_validator(mode="after")
     def _can_be_windowed(self) -> Self:
-        if missing := [role for role in ("time", "score") if getattr(self.columns, role) is None]:
+        if missing := [
+            role for role, named in (("time", self.columns.time), ("score", self.columns.outputs)) if not named
+        ]:
             raise ValueError(f"columns.{missing[0]} is required; name the column that holds each event's {missing[0]}")
         if self.versions and self.columns.version is None:
             raise ValueError("versions needs columns.version, the column that says which version scored an event")

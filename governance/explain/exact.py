@@ -1,16 +1,17 @@
 """Exact SHAP values of sums of trees and of columns, with the event's own columns as the players."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
 
-from governance.explain.forest import forest_values
+from governance.explain import walk
 from governance.explain.models.base import Term
 from governance.explain.records import Floats
-from governance.explain.trees import Bools, Ints
+from governance.explain.trees import Bools, Ints, Tree
 
 _PROBES = 200
+PYTHON_LEAVES = 100_000  # rows times leaves that plain Python walks in about the time that Numba takes to start
 
 
 def exact_values(terms: Sequence[Term], rows: Any, background: Any, shape: tuple[int, int, int]) -> Floats | None:
@@ -26,8 +27,16 @@ def exact_values(terms: Sequence[Term], rows: Any, background: Any, shape: tuple
             for output, coefficients in zip(total, term.structure.T, strict=True):
                 np.add.at(output, owners, moves * coefficients[:, None])
         else:
-            forest_values(term.structure, term.weight, owners, ours, theirs, total)
+            _route(term.structure, len(ours))(term.structure, term.weight, owners, ours, theirs, total)
     return total.T
+
+
+def _route(trees: Sequence[Tree], rows: int) -> Callable[..., None]:
+    if rows * sum(tree.leaves for tree in trees) <= PYTHON_LEAVES:
+        return walk.add_values
+    from governance.explain import compiled
+
+    return compiled.add_values
 
 
 def _same(first: Floats, second: Floats) -> Bools:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -28,6 +29,21 @@ class Tree:
     output: int  # the one that this tree adds to
     categories: dict[int, tuple[Floats, bool]] = field(default_factory=dict)  # a split's codes; whether they go left
 
+    @property
+    def leaves(self) -> int:
+        return int(np.count_nonzero(self.left < 0))
+
+    @cached_property
+    def depth(self) -> int:
+        level, depth = np.zeros(1, np.int64), 0
+        while len(level := level[self.left[level] >= 0]):
+            level, depth = np.concatenate([self.left[level], self.right[level]]), depth + 1
+        return depth
+
+    def players(self, owners: Ints) -> Ints:
+        """Return the feature behind each split, given the one behind each column."""
+        return owners[np.maximum(self.column, 0)]
+
     def goes_left(self, data: Floats, gaps: Bools) -> Bools:
         """Return [nodes, rows] for data of [columns, rows]. `gaps` marks the columns that hold a NaN."""
         turns = np.empty((len(self.left), data.shape[1]), bool)
@@ -44,6 +60,12 @@ class Tree:
             else:
                 np.less_equal(data[column], threshold, out=turns[node])
         return turns
+
+
+def stacked(background: Floats, rows: Floats) -> tuple[Floats, Bools]:
+    """Return the arguments of `goes_left`, with the background's rows first."""
+    data = np.ascontiguousarray(np.hstack([background.T, rows.T]))
+    return data, np.isnan(data).any(axis=1)
 
 
 def read(model: Any) -> list[Tree]:

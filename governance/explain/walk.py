@@ -5,13 +5,14 @@ its path come from the event, and the `b` on which only the background row does 
 each of the `a` gains (a-1)! b! / (a+b)! of the leaf's value, and each of the `b` loses a! (b-1)! / (a+b)!.
 """
 
+from collections.abc import Sequence
 from functools import cache
 from math import comb
 
 import numpy as np
 
 from governance.explain.records import Floats
-from governance.explain.trees import Bools, Ints, Tree
+from governance.explain.trees import Bools, Ints, Tree, stacked
 
 
 @cache
@@ -20,7 +21,15 @@ def share(a: int, b: int) -> float:
     return 1 / (a * comb(a + b, a)) if a else 0.0
 
 
-def walk(tree: Tree, players: Ints, turns: Bools, background: int, weight: float, out: Floats) -> None:
+def add_values(trees: Sequence[Tree], weight: float, owners: Ints, ours: Floats, theirs: Floats, out: Floats) -> None:
+    """Add to out[output, feature, row], for rows `ours` against the background `theirs`."""
+    data, gaps = stacked(theirs, ours)
+    for tree in trees:
+        turns = tree.goes_left(data, gaps)
+        _walk(tree, tree.players(owners), turns, len(theirs), weight / len(theirs), out[tree.output])
+
+
+def _walk(tree: Tree, players: Ints, turns: Bools, background: int, weight: float, out: Floats) -> None:
     """Add to out[player, row]. Background rows travel together, as the bits of one integer, until they part."""
     left, right, value, player = (array.tolist() for array in (tree.left, tree.right, tree.value * weight, players))
     theirs = [int.from_bytes(bits, "little") for bits in np.packbits(turns[:, :background], axis=1, bitorder="little")]

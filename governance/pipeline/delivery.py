@@ -1,11 +1,11 @@
 """Draining the outbox. A message is marked only after it has arrived, so a crash repeats it and cannot lose it."""
 
 import logging
-import time
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
+from time import sleep
 
 import sqlalchemy as sa
 
@@ -43,7 +43,7 @@ class Courier:
         now = self.clock()
         soon = [entry.due_at for entry in self.undelivered() if now < entry.due_at <= now + _LINGER]
         if soon:
-            time.sleep((max(soon) - now).total_seconds())
+            sleep((max(soon) - now).total_seconds())
             self._round(early=False, patience=0)
 
     def undelivered(self) -> list[Entry]:

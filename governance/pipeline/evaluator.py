@@ -9,7 +9,7 @@ from governance.checks.catalogue import MEASURES
 from governance.checks.evaluate import Setting, evaluate
 from governance.checks.ripeness import Ripeness
 from governance.config import Monitored
-from governance.errors import explained
+from governance.errors import GovernanceError, explained
 from governance.findings import Finding, Status, verdict
 from governance.pipeline.analysis import Analysis
 from governance.pipeline.claim import Claim
@@ -17,11 +17,23 @@ from governance.pipeline.commit import commit
 from governance.pipeline.feed import Feed
 from governance.pipeline.history import History
 from governance.pipeline.planning import FINGERPRINTS, Task
+from governance.pipeline.profiling import comparable
 from governance.pipeline.references import References, Stored
+from governance.pipeline.watch import Watch
 from governance.runs import ANALYSES, Result, Run, Stage, Summaries
 from governance.summaries import rows
 from governance.summaries.scan import Cohort
 from governance.summaries.stages import of_inputs, of_outcomes
+
+Evaluated = tuple[Run, Result]
+
+
+@dataclass(frozen=True)
+class _Work:
+    task: Task
+    stored: Stored
+    cohort: Cohort
+    ripeness: Ripeness | None  # if its outcomes are being judged
 
 
 @dataclass(frozen=True)
@@ -29,16 +41,24 @@ class Evaluator:
     model: Monitored
     feed: Feed
     claim: Claim
+    watch: Watch
     as_of: datetime
     settings_id: int
     analyses: Sequence[Analysis]
 
     def evaluate(self, task: Task, stored: Stored, cohort: Cohort) -> None:
-        if plain := [stage for stage in task.stages if stage not in ANALYSES]:
-            self._commit([self._plain(stage, task, stored, cohort) for stage in plain])
+        ripeness, failure = None, self.feed.labels_failure
+        if Stage.OUTCOMES in task.stages and failure is None:
+            ripeness = self.watch.ripeness(task.window, cohort)
+        else:
+            self.watch.see(task.window, cohort)
+        work = _Work(task, stored, cohort, ripeness)
+        plain = [stage for stage in task.stages if stage not in ANALYSES]
+        if evaluated := [each for stage in plain if (each := self._plain(stage, work))]:
+            self._commit(evaluated)
         for analysis in self.analyses:
-            if analysis.stage in task.stages:
-                self._analyse(analysis, task, stored, cohort)
+            if analysis.stage in task.stages and (each := self._analyse(analysis, work)):
+                self._commit([each])
 
     @cached_property
     def _history(self) -> History:
@@ -48,48 +68,59 @@ class Evaluator:
     def _references(self) -> dict[Stage, References]:
         return {each.stage: References(self.model, self.feed, self.claim, each) for each in self.analyses}
 
-    def _plain(self, stage: Stage, task: Task, stored: Stored, cohort: Cohort) -> tuple[Run, Result]:
-        inputs = stage is Stage.INPUTS
-        summaries = of_inputs(cohort, self.model, stored.reference.grids) if inputs else of_outcomes(cohort, self.model)
-        result = self._judge(stage, task, stored, summaries)
-        return self._run(stage, task, stored, cohort, result), result
+    def _plain(self, stage: Stage, work: _Work) -> Evaluated | None:
+        if stage is Stage.INPUTS:
+            return self._judge(stage, work, of_inputs(work.cohort, self.model, work.stored.reference.grids))
+        if self.feed.labels_failure:
+            return self._failed(stage, work, self.feed.labels_failure)
+        return self._judge(stage, work, of_outcomes(work.cohort, self.model))
 
-    def _analyse(self, analysis: Analysis, task: Task, stored: Stored, cohort: Cohort) -> None:
-        """A failure is stored once, with no fingerprint, so that later runs try again."""
+    def _analyse(self, analysis: Analysis, work: _Work) -> Evaluated | None:
         stage = analysis.stage
         try:
-            own = self._references[stage].of(task.window)
-            result = self._judge(stage, task, own, analysis.summarize(cohort))
-            run = self._run(stage, task, own, cohort, result)
+            own = self._references[stage].of(work.task.window)
+            return self._judge(stage, replace(work, stored=own), analysis.summarize(work.cohort))
         except Exception as error:
-            if stage in task.previous and not task.previous[stage].fingerprint:
-                return
-            measure = next(measure for measure in MEASURES if measure.stage is stage)
-            reason = str(explained(error, f"The {stage} stage"))
-            result = Result((Finding(measure.check, measure.metrics[0].name, None, reason, Status.ERROR),), {}, {})
-            run = replace(self._run(stage, task, stored, cohort, result), fingerprint="")
-        self._commit([(run, result)])
+            return self._failed(stage, work, explained(error, f"The {stage} stage"))
 
-    def _commit(self, evaluated: Sequence[tuple[Run, Result]]) -> None:
+    def _failed(self, stage: Stage, work: _Work, error: GovernanceError) -> Evaluated | None:
+        """A failure is stored once, with no fingerprint, so that later runs try again."""
+        if stage in work.task.previous and not work.task.previous[stage].fingerprint:
+            return None
+        measure = next(measure for measure in MEASURES if measure.stage is stage)
+        result = Result((Finding(measure.check, measure.metrics[0].name, None, str(error), Status.ERROR),), {}, {})
+        return replace(self._run(stage, work, result), fingerprint=""), result
+
+    def _commit(self, evaluated: Sequence[Evaluated]) -> None:
         commit(self.claim, self.model, evaluated)
         for run, result in evaluated:
             self._history.add(run, result)
 
-    def _judge(self, stage: Stage, task: Task, stored: Stored, summaries: Summaries) -> Result:
-        calendar, past = self.model.calendar, self._history.before(task.window, stage, stored.id)
+    def _judge(self, stage: Stage, work: _Work, summaries: Summaries) -> Evaluated:
+        window, stored = work.task.window, work.stored
+        calendar, past = self.model.calendar, self._history.before(window, stage, stored.lineage)
+        ripeness = self._ripeness(work, summaries)
+        final = stage is Stage.OUTCOMES and not ripeness.pending
         setting = Setting(
             self.model,
-            stored.reference,
+            comparable(stored.reference, summaries) if final else stored.reference,
             alpha=self.model.false_alarms_per_year / calendar.per_year,
-            seasons=calendar.seasons(task.window),
-            history=[window.signals for window in past],
-            earlier=[window.outcomes for window in past],
-            ripeness=Ripeness.of(summaries),
+            seasons=calendar.seasons(window),
+            history=[each.signals for each in past],
+            earlier=[each.outcomes for each in past],
+            ripeness=ripeness,
             unplaceable=self.feed.unplaceable if stage is Stage.INPUTS else 0,
         )
-        return evaluate(stage, summaries, setting)
+        result = evaluate(stage, summaries, setting)
+        return self._run(stage, work, result), result
 
-    def _run(self, stage: Stage, task: Task, stored: Stored, cohort: Cohort, result: Result) -> Run:
+    def _ripeness(self, work: _Work, summaries: Summaries) -> Ripeness:
+        if not any(summary.labels for summary in summaries.values()):
+            return Ripeness()
+        return work.ripeness or Ripeness(self.watch.pending(work.task.window))
+
+    def _run(self, stage: Stage, work: _Work, result: Result) -> Run:
+        task, cohort = work.task, work.cohort
         fingerprint = cohort.digest(FINGERPRINTS[stage])
         return Run(
             model=self.model.name,
@@ -104,5 +135,5 @@ class Evaluator:
             status=verdict(result.findings),
             provisional=any(finding.provisional for finding in result.findings),
             settings_id=self.settings_id,
-            reference_id=stored.id,
+            reference_id=work.stored.id,
         )

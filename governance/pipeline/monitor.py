@@ -10,8 +10,9 @@ from governance.pipeline import attribution, fitted
 from governance.pipeline.claim import Claim
 from governance.pipeline.evaluator import Evaluator
 from governance.pipeline.feed import Feed
-from governance.pipeline.planning import Task, plan
+from governance.pipeline.planning import Planner, Task
 from governance.pipeline.references import References, Stored
+from governance.pipeline.watch import Watch
 from governance.runs import Stage
 from governance.store import settings
 from governance.summaries.scan import Cohort
@@ -23,19 +24,25 @@ def catch_up(
     model: Monitored, feed: Feed, claim: Claim, as_of: datetime, redo_since: datetime | None, progress: Progress
 ) -> int:
     """Evaluate what is due, one window at a time. Return how many windows that was."""
-    references = References(model, feed, claim)
+    watch = Watch(model, feed, claim, as_of)
+    references = References(model, feed, claim, watch=watch)
     if not references.ended(model.reference, as_of):
         return 0
-    references.at(as_of)
-    with claim.writing() as connection:
-        settings_id = settings.record(connection, model.name, model.settings(), claim.clock())
     analyses = [found for module in (attribution, fitted) if (found := module.analysis(model, feed, claim))]
     every = (*stages(model), *(analysis.stage for analysis in analyses))
-    tasks = plan(model, every, feed, claim.store, as_of, settings_id, redo_since)
-    evaluator = Evaluator(model, feed, claim, as_of, settings_id, analyses)
+    planner = Planner(model, every, feed, claim.store, watch, as_of, redo_since)
+    planner.look()
+    references.at(as_of)
+    watch.save()
+    with claim.writing() as connection:
+        settings_id = settings.record(connection, model.name, model.settings(), claim.clock())
+    tasks = planner.tasks(settings_id)
+    evaluator = Evaluator(model, feed, claim, watch, as_of, settings_id, analyses)
     for done, (task, stored, cohort) in enumerate(_read(tasks, feed, references), start=1):
         evaluator.evaluate(task, stored, cohort)
         progress(model.name, done, len(tasks))
+    if tasks:
+        watch.save()
     attribution.keep_reasons(model, feed, claim)
     return len(tasks)
 

@@ -1,5 +1,6 @@
 """A check of one set of events, with no configuration file and no store."""
 
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from governance import sources
@@ -12,9 +13,12 @@ from governance.pipeline.feed import Feed
 from governance.pipeline.profiling import profile
 from governance.reports.window import WindowReport
 from governance.runs import Stage
+from governance.sources.classes import class_columns
 from governance.summaries.algebra import add, compact
 from governance.summaries.inputs import Grids
 from governance.summaries.stages import of_inputs, of_outcomes
+
+Scores = str | Sequence[str] | Mapping[Any, str]  # a column, or those of a multiclass model
 
 
 def check(
@@ -40,9 +44,12 @@ def _model(
     current: sources.Source, reference: sources.Source | None, columns: dict[str, Any], settings: dict[str, Any]
 ) -> Model:
     roles = {role: name for role, name in columns.items() if name is not None}
-    if "label" in roles and "score" not in roles:
+    if "score" in roles:
+        roles |= _scores(roles.pop("score"), current, roles.get("label"), settings["task"])
+    elif "label" in roles:
         raise InputError("A label needs a score to be compared with. Name the column of scores too.")
-    taken = [name for named in roles.values() for name in ([named] if isinstance(named, str) else named)]
+    named = [each.values() if isinstance(each, dict) else each for each in roles.values()]
+    taken = [name for each in named for name in ([each] if isinstance(each, str) else each)]
     numeric, categorical = sources.infer_features(reference or current, taken)
     given = {key: value for key, value in settings.items() if value is not None}
     described = {
@@ -50,3 +57,16 @@ def _model(
         "columns": {"numeric": numeric, "categorical": [*categorical, *roles["segments"]]} | roles,
     }
     return parse(Model, described | given, origin="")
+
+
+def _scores(given: Scores, source: sources.Source, label: str | None, task: str) -> dict[str, Any]:
+    if isinstance(given, Mapping):
+        return {"scores": {str(name): column for name, column in given.items()}}
+    columns = [given] if isinstance(given, str) else list(given)
+    if task == "multiclass":
+        return {"scores": class_columns(columns, source, label)}
+    if len(columns) != 1:
+        raise InputError(
+            f"A {task} model has one column of scores. For one column a class, set the task to multiclass."
+        )
+    return {"score": columns[0]}

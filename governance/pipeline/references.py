@@ -12,7 +12,8 @@ from governance.config import Monitored, ReferenceSpec
 from governance.pipeline.analysis import Analysis
 from governance.pipeline.claim import Claim
 from governance.pipeline.feed import Feed
-from governance.pipeline.profiling import profile
+from governance.pipeline.profiling import profile, unripe
+from governance.pipeline.watch import Watch
 from governance.store import references
 from governance.summaries.reference import Reference
 from governance.windows import Window
@@ -29,13 +30,16 @@ _SHAPING = {
     "window",
     "sample",
     "interval_level",
+    "labels",
 }
+_UNRIPE = " unripe"
 
 
 @dataclass(frozen=True)
 class Stored:
     id: int
     load: Callable[[], Reference]
+    lineage: tuple[int, ...]  # its own id, and that of the same reference before its outcomes were final
 
     @cached_property
     def reference(self) -> Reference:
@@ -43,8 +47,12 @@ class Stored:
 
 
 class References:
-    def __init__(self, model: Monitored, feed: Feed, claim: Claim, analysis: Analysis | None = None) -> None:
-        self._model, self._feed, self._claim, self._analysis = model, feed, claim, analysis
+    """A reference whose labels are still arriving is stored without outcomes, and again with them once they are final."""
+
+    def __init__(
+        self, model: Monitored, feed: Feed, claim: Claim, analysis: Analysis | None = None, watch: Watch | None = None
+    ) -> None:
+        self._model, self._feed, self._claim, self._analysis, self._watch = model, feed, claim, analysis, watch
         self._known: dict[tuple[str, ...], Stored] = {}
 
     def at(self, moment: datetime) -> Stored:
@@ -63,13 +71,30 @@ class References:
         if adopted not in self._known:
             recipe = self._recipe(adopted)
             with self._claim.store.reading() as connection:
-                found = references.find(connection, self._model.name, recipe)
-            if found is None:
-                reference = self._build(adopted)
-                with self._claim.writing() as connection:
-                    found = references.save(connection, self._model.name, recipe, reference, self._claim.clock())
-            self._known[adopted] = Stored(found, lambda: self._load(found))
+                final, interim = (references.find(connection, self._model.name, recipe + end) for end in ("", _UNRIPE))
+            found = final or (interim if interim and not self._ripe(adopted) else self._make(adopted, interim))
+            self._known[adopted] = Stored(found, lambda: self._load(found), (found, interim or found))
         return self._known[adopted]
+
+    def _make(self, adopted: tuple[str, ...], interim: int | None) -> int:
+        reference, recipe = self._build(adopted), self._recipe(adopted)
+        if not self._ripe(adopted):  # which reading it has only now shown, if this is the first time
+            if interim:
+                return interim
+            recipe += _UNRIPE
+        with self._claim.writing() as connection:
+            return references.save(connection, self._model.name, recipe, reference, self._claim.clock())
+
+    def _ripe(self, adopted: tuple[str, ...]) -> bool:
+        specs = [self._model.reference, *(self._model.versions[name].reference for name in adopted)]
+        return all(map(self._has_final_outcomes, specs))
+
+    def _has_final_outcomes(self, spec: ReferenceSpec) -> bool:
+        """Without a watch on the labels, a reference is not the one to say that they are final."""
+        period = spec.period(self._model.timezone)
+        if spec.source or period is None or self._analysis or not self._model.columns.label:
+            return True
+        return self._watch is not None and self._watch.ripe(period)
 
     def _load(self, reference_id: int) -> Reference:
         with self._claim.store.reading() as connection:
@@ -83,9 +108,11 @@ class References:
 
     def _profile(self, spec: ReferenceSpec) -> Reference:
         feed = reference_feed(spec, self._feed)
-        reference = profile(feed, spec.period(self._model.timezone), self._model.calendar, self._analysis)
-        # Training data is often a sample, so its size says nothing about live traffic.
-        return replace(reference, rows_per_window=None) if spec.source else reference
+        see = self._watch.see if self._watch and not spec.source else None
+        reference = profile(feed, spec.period(self._model.timezone), self._model.calendar, self._analysis, see)
+        if spec.source:  # training data is often a sample, so its size says nothing about live traffic
+            return replace(reference, rows_per_window=None)
+        return reference if self._has_final_outcomes(spec) else unripe(reference)
 
     def _recipe(self, adopted: tuple[str, ...]) -> str:
         settings = self._model.settings()
@@ -104,7 +131,8 @@ def reference_feed(spec: ReferenceSpec, live: Feed) -> Feed:
     """Open a reference's source, and make sure that it has the columns it needs."""
     columns = live.model.columns
     if spec.source is None:
-        live.require(*live.model.layout().kinds)
+        apart = live.joins_labels  # their failure costs the inputs nothing
+        live.require(*(name for name in live.model.layout().kinds if name != columns.label or not apart))
         return live
     feed = Feed(sources.open_source(spec.source), live.model)
     feed.require(*columns.features, columns.time if spec.start else None)

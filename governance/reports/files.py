@@ -15,7 +15,7 @@ from governance.config import Config, Monitored
 from governance.errors import GovernanceError
 from governance.findings import Status
 from governance.reports import overview, pages, story, window
-from governance.store import Store, findings, runs
+from governance.store import Store, findings, ledger, runs
 from governance.windows import Window
 
 _STRIP = 30  # windows
@@ -36,29 +36,39 @@ def write_window(store: Store, config: Config, model: Monitored, moment: datetim
     """Write the report of the window that holds a moment, or else of the latest, if it has been evaluated."""
     with store.reading() as connection:
         report = window.load(connection, model, moment)
-    if report is None or report.window is None:
-        return None
+        if report is None or report.window is None:
+            return None
+        page = render_window(connection, config, report)
     path = config.reports.dir / location(model, report.window)
-    write(path, window.render(report))
+    write(path, page)
     return path
+
+
+def render_window(connection: sa.Connection, config: Config, report: window.WindowReport) -> str:
+    """The head is the one that sealed the report's own findings, so that other work leaves the page as it was."""
+    head = ledger.head_at(connection, findings.findings, max(run.id for run in report.runs))
+    with pages.letterhead(config.reports, head):
+        return window.render(report)
 
 
 def write_index(store: Store, config: Config) -> Path:
     with store.reading() as connection:
         entries = [_entry(connection, model, config.reports.dir) for model in config.models.values()]
+        head = ledger.head(connection)
     entries.sort(key=lambda entry: (entry.status is Status.OK, entry.status.rank))
     path = config.reports.dir / "index.html"
-    write(path, pages.render("index.html", entries=entries))
+    with pages.letterhead(config.reports, head):
+        write(path, pages.render("index.html", entries=entries))
     return path
 
 
-def write(path: Path, text: str) -> None:
+def write(path: Path, content: str | bytes) -> None:
     """Write a file whole or not at all, so that a reader never meets half of one."""
     draft = path.parent / f".{secrets.token_hex(8)}.tmp"
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         with draft.open("wb") as file:
-            file.write(text.encode(errors="replace"))
+            file.write(content.encode(errors="replace") if isinstance(content, str) else content)
             file.flush()
             os.fsync(file.fileno())
         draft.replace(path)
@@ -72,6 +82,12 @@ def write(path: Path, text: str) -> None:
 def location(model: Monitored, of: Window) -> Path:
     """Return where a window's report lies within the reports' folder."""
     return Path(_folder(model.name), f"{_stamp(of.start, model.timezone)}.html")
+
+
+def period_location(model: Monitored, name: str, known_at: datetime | None = None) -> Path:
+    """Return where a period's report lies, likewise. One as it stood in the past does not replace today's."""
+    past = f"-as-of-{_stamp(known_at, model.timezone)}" if known_at else ""
+    return Path(_folder(model.name), "periods", f"{name}{past}.html")
 
 
 def _folder(name: str) -> str:

@@ -1,13 +1,25 @@
 """Events from a database, a file or a data frame, as the same typed batches."""
 
 from governance.config import SourceSpec
+from governance.sources.changes import census, stamp
 from governance.sources.files import FileSource
 from governance.sources.frame import from_frame
 from governance.sources.infer import infer_features
 from governance.sources.reading import absent, read, statement, unplaceable
 from governance.sources.source import Source
 
-__all__ = ["Source", "absent", "from_frame", "infer_features", "open_source", "read", "statement", "unplaceable"]
+__all__ = [
+    "Source",
+    "absent",
+    "census",
+    "from_frame",
+    "infer_features",
+    "open_source",
+    "read",
+    "stamp",
+    "statement",
+    "unplaceable",
+]
 
 
 def open_source(spec: SourceSpec) -> Source:

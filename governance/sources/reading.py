@@ -36,13 +36,13 @@ def absent(source: Source, layout: Layout) -> list[str]:
 
 def unplaceable(source: Source, layout: Layout) -> int:
     """Count the rows that belong to no window, because their time is missing or unreadable."""
-    spelt, _ = _as_spelt(source, layout)
+    spelt, _ = as_spelt(source, layout)
     return source.unplaceable(spelt) if spelt.time else 0
 
 
 def statement(source: Source, layout: Layout, period: Window | None) -> str:
     """Say what `read` asks the source for."""
-    spelt, _ = _as_spelt(source, layout)
+    spelt, _ = as_spelt(source, layout)
     return source.statement(spelt, period if spelt.time else None)
 
 
@@ -73,7 +73,7 @@ def _fold(name: str) -> str:
     return " ".join(normalize("NFKC", name).casefold().replace("_", " ").split())
 
 
-def _as_spelt(source: Source, layout: Layout) -> tuple[Layout, list[str]]:
+def as_spelt(source: Source, layout: Layout) -> tuple[Layout, list[str]]:
     """Return the layout in the source's spelling, with the configured name of each column that remains."""
     found = spellings(layout.kinds, source.columns())
     spelt = replace(
@@ -86,7 +86,7 @@ def _as_spelt(source: Source, layout: Layout) -> tuple[Layout, list[str]]:
 
 
 def _batches(source: Source, layout: Layout, period: Window | None) -> Generator[pa.RecordBatch, None, None]:
-    spelt, names = _as_spelt(source, layout)
+    spelt, names = as_spelt(source, layout)
     if not names:
         return
     if period and spelt.time is None:

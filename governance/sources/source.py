@@ -1,7 +1,7 @@
 """What a reader of events has to offer. Making sense of the cells is left to `coerce`, the same for all."""
 
-from collections.abc import Iterator
-from typing import Protocol
+from collections.abc import Iterator, Sequence
+from typing import Protocol, runtime_checkable
 
 import pyarrow as pa
 
@@ -32,3 +32,11 @@ class Source(Protocol):
 
     def statement(self, layout: Layout, period: Window | None) -> str:
         """Say what `batches` reads, as SQL or as a file's name, for the audit trail."""
+
+
+@runtime_checkable
+class Countable(Protocol):
+    """A source that can count its rows without sending them."""
+
+    def count(self, layout: Layout, period: Window | None) -> Sequence[Sequence[object]]:
+        """Count the rows that `batches` would give, by the values of the layout's columns other than the time."""

@@ -27,6 +27,8 @@ class Signal:
     variance: float | None = None  # of one event's contribution; None for a plain share, where it is p (1 - p)
     reference_n: float = math.inf  # how many events `expected` was estimated from
     share: bool = False  # a count over n, whose tail is not normal when the count is small
+    strain: float = 0.0  # once judged: how far out it is, as a multiple of its limit
+    age: int = 0  # once it has breached: how many windows the change has lasted, this one included
 
     @property
     def deviation(self) -> float:
@@ -108,6 +110,15 @@ def pooled(signals: Sequence[Signal]) -> Signal:
     expected = sum(signal.n * signal.expected for signal in signals) / n
     variance = sum(signal.n * signal.unit_variance for signal in signals) / n
     return Signal(value, expected, n, variance, signals[-1].reference_n, signals[-1].share)
+
+
+def duration(signals: Sequence[Signal | None], level: float) -> int:
+    """Count the windows, from the latest back, since the deviation passed `level` and on balance stayed past it.
+
+    This is the CUSUM estimate of a change point. None stands for a window without events.
+    """
+    gains = [signal.n * (signal.deviation / level - 1) if signal else 0.0 for signal in signals]
+    return int(np.argmax(np.cumsum(gains))) + 1
 
 
 def reach(signal: Signal, between: float, alpha: float, side: int) -> float:

@@ -1,6 +1,6 @@
 """Incidents as they stand, and every step that brought them there."""
 
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, field, fields, replace
 from datetime import datetime
 from enum import StrEnum
 from typing import Any
@@ -45,9 +45,15 @@ class Symptom:
     finding: Finding  # its latest breach
     first: datetime  # the starts of the first and last windows in which it breached
     last: datetime
-    calm: tuple[datetime, ...] = ()  # the windows since then in which it was judged healthy
-    size: float = 0.0  # of the latest breach, as a multiple of its limit
-    known: float = 0.0  # the size that people were last told of
+    began: datetime  # when the change seemed to have started, as of the first breach
+    onset: datetime  # the same, as of the latest; it moves on while a fault grows
+    strain: float  # of the latest breach, as a multiple of its limit
+    reference_id: int
+    known: float = 0.0  # the greatest strain that the messages so far stand for
+    pull: float = 0.0  # how far its column moved the model's output, where explanations tell
+    recurring: bool = False  # it was part of an incident that ended not long before
+    since: dict[datetime, float] = field(default_factory=dict)  # the strain in each window judged after the last
+    cleared: str = ""  # why it needs no time to recover, if it does not
 
 
 @dataclass(frozen=True)
@@ -123,7 +129,7 @@ incident_steps = sa.Table(
     info=EVIDENCE,
 )
 
-_SHOWN = [field.name for field in fields(Incident) if field.name not in ("id", "symptoms")]
+_SHOWN = [each.name for each in fields(Incident) if each.name not in ("id", "symptoms")]
 _PLAIN = [name for name in _SHOWN if name not in ("severity", "state", "checks", "columns")]
 
 
@@ -188,7 +194,8 @@ def steps(
 def record(incident: Incident) -> dict[str, Any]:
     """Return an incident as JSON holds it."""
     shown = {name: getattr(incident, name) for name in ("id", *_SHOWN)}
-    return dict(msgspec.json.decode(msgspec.json.encode(shown)))
+    times = {name: value.isoformat(timespec="seconds") for name, value in shown.items() if isinstance(value, datetime)}
+    return dict(msgspec.to_builtins(shown | times), checks=list(incident.checks), columns=list(incident.columns))
 
 
 def _select(connection: sa.Connection, *conditions: sa.ColumnElement[bool]) -> list[Incident]:

@@ -20,6 +20,7 @@ _WRITTEN_WITH = {
     ",": rf"[+-]?(?:(?:\d+|[1-9]\d{{0,2}}(?:\.\d{{3}})+)(?:,\d*)?|,\d+){_EXPONENT}",
 }
 _AMBIGUOUS = r"[+-]?[1-9]\d{0,2}[.,]\d{3}"
+_INFINITY = r"(?i:inf(?:inity)?|\x{221E})"
 _DECORATIONS = (
     (r"\x{2212}", "-"),
     (r"^'|[\pZ]*(?:\p{Sc}|%)[\pZ]*", ""),
@@ -47,6 +48,16 @@ def numbers(array: pa.Array, mark: Mark, *, in_percent: bool = False) -> NDArray
         values = np.where(cells.is_null(), MISSING, INVALID)
     negative_infinity = values == -np.inf
     return np.where(negative_infinity, INVALID, values) if negative_infinity.any() else values
+
+
+def bounds(array: pa.Array, mark: Mark, *, in_percent: bool = False) -> NDArray[np.float64]:
+    """Return the ends of intervals. An infinite one keeps its sign, so an unreadable one has to be MISSING."""
+    values = numbers(array, mark, in_percent=in_percent).copy()
+    odd = np.flatnonzero(values == INVALID)
+    words = text(plain(array).take(odd))
+    signs = [matches(words, rf"[-\x{{2212}}]{_INFINITY}"), matches(words, rf"\+?{_INFINITY}")]
+    values[odd] = np.select(signs, [-np.inf, np.inf], MISSING)
+    return values
 
 
 def mark_votes(array: pa.Array) -> Counter[str]:

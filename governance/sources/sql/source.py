@@ -1,6 +1,6 @@
 """A table or a query as a source of events."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from datetime import UTC, datetime
 from functools import cached_property, partial
@@ -46,6 +46,14 @@ class SqlSource:
 
     def statement(self, layout: Layout, period: Window | None) -> str:
         return self._database.render(self._selection(layout, period).select())
+
+    def count(self, layout: Layout, period: Window | None) -> Sequence[Sequence[object]]:
+        selection = self._selection(layout, period)
+        groups = [column.sql for column in selection.columns if column.kind in (Kind.LABEL, Kind.LEVEL)]
+        # Numbers are too many to group by, and may be stored as text, which cannot be summed.
+        numbers = [column.sql for column in selection.columns if layout.kinds[column.name] is Kind.NUMBER]
+        measures = [measure(cell) for cell in numbers for measure in (sa.func.count, sa.func.min, sa.func.max)]
+        return self._database.rows(selection.select(sa.func.count(), *measures, *groups).group_by(*groups))
 
     def unplaceable(self, layout: Layout) -> int:
         if layout.time is None:

@@ -40,6 +40,11 @@ def when(start: datetime, model: Monitored) -> str:
     return f"{start.astimezone(model.timezone):%Y-%m-%d{' %H:%M' if model.window.nominal < timedelta(days=1) else ''}}"
 
 
+def span(incident: Incident, model: Monitored) -> str:
+    first, last = when(incident.first_window, model), when(incident.last_window, model)
+    return first if first == last else f"{first} to {last}"
+
+
 def _suspicion(symptom: Symptom, model: Monitored) -> tuple[bool, bool, bool, float, float]:
     """Lost traffic explains most, then inputs before their effects, then what moved the model's output most."""
     finding = symptom.finding

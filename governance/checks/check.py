@@ -64,6 +64,11 @@ class Probe:
     moves_like: str | None = None  # a metric in the same units, whose ordinary movement stands in for this one's
     shown: Callable[[float], float] = float  # from the signal's units to the finding's
 
+    @property
+    def looks(self) -> int:
+        """The chances that it has to breach in one window, which share its part of the budget."""
+        return len(self.sides) * self.tries * len(self.spans)
+
     def key(self, version: Version) -> Key:
         f = self.finding
         return Key(f.check, f.metric, f.column, f.segment, f.class_label, version, self.part)

@@ -12,6 +12,7 @@ from governance.checks.catalogue import MEASURES, budget
 from governance.checks.check import Evidence, Measure, Measured, Probe, isolated
 from governance.checks.judge import Verdict, judge
 from governance.checks.ripeness import Ripeness
+from governance.checks.sensitivity import Sensitivity, sensitivity
 from governance.config import Model
 from governance.findings import Finding, Status
 from governance.runs import Result, Signals, Stage, Summaries
@@ -44,8 +45,7 @@ def stages(model: Model) -> list[Stage]:
 
 def evaluate(stage: Stage, summaries: Summaries, setting: Setting) -> Result:
     measured = list(_measure(stage, summaries, setting))
-    tests = Counter(item.finding.check for _, item in measured if isinstance(item, Probe))
-    parts = budget(setting.model)
+    alphas = _alphas((item for _, item in measured), setting)
     signals: Signals = {}
     verdicts: dict[tuple[Version, object], Verdict] = {}
     for version, item in measured:
@@ -55,13 +55,22 @@ def evaluate(stage: Stage, summaries: Summaries, setting: Setting) -> Result:
             verdict = Verdict(_withheld(item.finding, setting.ripeness.pending))
         else:
             key = item.key(version)
-            alpha = min(setting.alpha, MOST_FALSE_ALARMS) * parts[key.check] / tests[key.check]
-            signals[key], verdict = _judge(item, key, alpha, setting)
+            probe, learned = _in_season(item, key, setting)
+            verdict = judge(probe, [past.get(key) for past in setting.history], learned, alphas[key.check])
+            signals[key] = replace(probe.signal, strain=verdict.strain, age=verdict.age)
         subject = version, verdict.finding.subject
         verdicts[subject] = min(verdicts.get(subject, verdict), verdict, key=_severity)
     provisional = setting.ripeness.pending is not None
     findings = tuple(_finished(verdict.finding, version, provisional) for (version, _), verdict in verdicts.items())
     return Result(limits.applied(findings, setting.model), summaries, signals)
+
+
+def sensitivities(stage: Stage, summaries: Summaries, setting: Setting) -> Iterator[Sensitivity]:
+    """Say how large a change each test would find, in windows like this one."""
+    probes = [(version, item) for version, item in _measure(stage, summaries, setting) if isinstance(item, Probe)]
+    alphas = _alphas((probe for _, probe in probes), setting)
+    for version, probe in probes:
+        yield sensitivity(*_in_season(probe, probe.key(version), setting), alphas[probe.finding.check])
 
 
 def learn(windows: Iterable[tuple[Stage, Summaries, Setting]]) -> dict[Key, movement.Movement]:
@@ -108,15 +117,20 @@ def _of(segment: str, item: Finding | Probe) -> Finding | Probe:
     return replace(item, finding=replace(item.finding, segment=segment))
 
 
-def _judge(probe: Probe, key: Key, alpha: float, setting: Setting) -> tuple[movement.Signal, Verdict]:
-    """Return the signal with its calendar effect allowed for, as later windows need it, and the verdict."""
+def _alphas(measured: Measured, setting: Setting) -> dict[str, float]:
+    """Return the chance of a false breach that each test may take, by its check."""
+    tests, parts = Counter(item.finding.check for item in measured if isinstance(item, Probe)), budget(setting.model)
+    return {check: min(setting.alpha, MOST_FALSE_ALARMS) * parts[check] / count for check, count in tests.items()}
+
+
+def _in_season(probe: Probe, key: Key, setting: Setting) -> tuple[Probe, movement.Movement | None]:
+    """Return the probe with its calendar effect allowed for, as later windows need it, and its ordinary movement."""
     like = key._replace(metric=probe.moves_like) if probe.moves_like else key
     learned = setting.reference.movement(like) if setting.reference else None
     if learned and not probe.anchored:
         expected = probe.signal.expected + learned.usual(setting.seasons)
         probe = replace(probe, signal=replace(probe.signal, expected=expected))
-    verdict = judge(probe, [signals.get(key) for signals in setting.history], learned, alpha)
-    return replace(probe.signal, strain=verdict.strain, age=verdict.age), verdict
+    return probe, learned
 
 
 def _withheld(finding: Finding, why: str) -> Finding:

@@ -34,7 +34,7 @@ class _Span:
 def judge(probe: Probe, history: Sequence[Signal | None], learned: Movement | None, alpha: float) -> Verdict:
     """Judge a probe, given its signal in the windows before it, latest first. A false breach has chance `alpha`."""
     movement = learned or Movement.assumed(probe.least)
-    alpha /= len(probe.sides) * probe.tries * (len(probe.spans) if history else 1)
+    alpha /= probe.looks if history else probe.looks / len(probe.spans)
     spans = list(_spans(probe, history))
     recent = next((span for span in spans if span.enough), spans[0])
 

@@ -1,24 +1,13 @@
-"""How long personal data is kept, and what may not be removed."""
+"""How long personal data is kept."""
 
-from typing import Annotated
+from pydantic import field_validator
 
-from pydantic import Field, field_validator
-
-from governance.config.base import Duration, Section, Text
+from governance.config.base import Duration, Section
 from governance.windows import Length
-
-
-class Hold(Section):
-    """A legal hold. What it covers is neither expired nor erased."""
-
-    reason: Annotated[str, Field(min_length=1)]
-    model: str
-    events: Annotated[tuple[Text, ...], Field(min_length=1)] | None = None  # all of the model's, unless named
 
 
 class RetentionSpec(Section):
     personal_data: Duration | None = None  # counted from the event; nothing expires unless this is set
-    holds: tuple[Hold, ...] = ()
 
     @field_validator("personal_data")
     @classmethod

@@ -2,6 +2,9 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import lru_cache
+from hashlib import sha256
+from pathlib import Path
 
 from governance.alerts import incidents
 from governance.config import Monitored
@@ -11,10 +14,25 @@ from governance.store import findings, runs, settings
 
 
 def commit(claim: Claim, model: Monitored, evaluated: Sequence[tuple[Run, Result]]) -> None:
+    digest = _model_digest(model)
     with claim.writing() as connection:
         now, saved = claim.clock(), []
         settings.record_inventory(connection, model, now)
         for run, result in evaluated:
-            saved.append(replace(run, id=runs.save(connection, run, result, now)))
+            saved.append(replace(run, id=runs.save(connection, run, result, now, digest)))
             findings.save(connection, saved[-1], result.findings)
         incidents.observe(connection, model, saved, [f for _, result in evaluated for f in result.findings], now)
+
+
+def _model_digest(model: Monitored) -> str | None:
+    """A file that cannot be read is for the explanations to report, and costs the other stages nothing."""
+    path = model.explain.model if model.explain else None
+    try:
+        return _file_digest(path, path.stat().st_ctime_ns) if path else None
+    except OSError:
+        return None
+
+
+@lru_cache
+def _file_digest(path: Path, _changed: int) -> str:
+    return sha256(path.read_bytes()).hexdigest()

@@ -81,16 +81,16 @@ def write(path: Path, content: str | bytes) -> None:
 
 def location(model: Monitored, of: Window) -> Path:
     """Return where a window's report lies within the reports' folder."""
-    return Path(_folder(model.name), f"{_stamp(of.start, model.timezone)}.html")
+    return Path(safe_name(model.name), f"{_stamp(of.start, model.timezone)}.html")
 
 
 def period_location(model: Monitored, name: str, known_at: datetime | None = None) -> Path:
     """Return where a period's report lies, likewise. One as it stood in the past does not replace today's."""
     past = f"-as-of-{_stamp(known_at, model.timezone)}" if known_at else ""
-    return Path(_folder(model.name), "periods", f"{name}{past}.html")
+    return Path(safe_name(model.name), "periods", f"{name.replace('..', '-to-')}{past}.html")
 
 
-def _folder(name: str) -> str:
+def safe_name(name: str) -> str:
     """Keep a plain name. Any other gets a digest, so that no two meet even where the file system ignores case."""
     plain = re.sub(r"[^a-z0-9_-]+", "-", name.lower()).strip("-")[:60] or "model"
     if plain == name and not _DEVICES.fullmatch(name):

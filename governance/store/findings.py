@@ -1,6 +1,6 @@
 """Findings, as plain rows that a BI tool can query. The view `current_findings` leaves out old revisions."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import fields
 
 import sqlalchemy as sa
@@ -70,9 +70,22 @@ def of_runs(
     if columns is not None:
         query = query.where(findings.c.column.in_(columns) | findings.c.column.is_(None))
     by_run: dict[int, list[Finding]] = {run.id: [] for run in runs}
-    for start in range(0, len(runs), _RUNS_PER_QUERY):
-        ids = [run.id for run in runs[start : start + _RUNS_PER_QUERY]]
+    for ids in _batches(runs):
         for run_id, *values in connection.execute(query.where(findings.c.run_id.in_(ids))):
             values[_STATUS] = Status(values[_STATUS])
             by_run[run_id].append(Finding(*values))
     return [(run, finding) for run in runs for finding in by_run[run.id]]
+
+
+def statuses_of(connection: sa.Connection, runs: Sequence[Run]) -> Iterator[tuple[Run, str, Status, str]]:
+    """Yield each status that a check gave in a run, with one of its reasons, without reading every finding."""
+    c, by_id = findings.c, {run.id: run for run in runs}
+    query = sa.select(c.run_id, c.check, c.status, sa.func.max(c.reason)).group_by(c.run_id, c.check, c.status)
+    for ids in _batches(runs):
+        for run_id, check, status, reason in sorted(connection.execute(query.where(c.run_id.in_(ids)))):
+            yield by_id[run_id], check, Status(status), reason
+
+
+def _batches(runs: Sequence[Run]) -> Iterator[list[int]]:
+    for start in range(0, len(runs), _RUNS_PER_QUERY):
+        yield [run.id for run in runs[start : start + _RUNS_PER_QUERY]]

@@ -1,11 +1,13 @@
 """The hash chain over all evidence. `Store.writing` adds to it, so no other code has to."""
 
 import json
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from hashlib import sha256
 from itertools import groupby
+from operator import itemgetter
 from typing import Any, Self
 
 import sqlalchemy as sa
@@ -25,6 +27,8 @@ entries = sa.Table(
 )
 
 _LAST = sa.select(entries.c.position, entries.c.hash).order_by(entries.c.position.desc()).limit(1)
+_JSON = json.JSONEncoder(sort_keys=True, separators=(",", ":"), default=str)
+_AS_THEY_ARE = {str, int, float, type(None)}
 _WRITTEN_HERE = sa.text("xmin = pg_current_xact_id()::xid")
 
 
@@ -41,7 +45,7 @@ class Head:
     @classmethod
     def parse(cls, text: str) -> Self:
         position, _, digest = "".join(text.lower().split()).partition(":")
-        if not position.isdecimal() or len(digest) != 64:
+        if not re.fullmatch(r"[0-9]{1,18}:[0-9a-f]{64}", f"{position}:{digest}"):
             raise InputError(f"{text!r} is not a ledger head. Copy one whole: a number, a colon and 64 characters.")
         return cls(int(position), digest)
 
@@ -101,30 +105,26 @@ def records(table: sa.Table) -> sa.Select[Any]:
 
 
 def digests(table: sa.Table, rows: Iterable[Sequence[Any]]) -> Iterator[tuple[int, str]]:
-    """Yield each record's id and digest. Nulls are left out, so that a new nullable column changes no digest."""
+    """Yield each record's id and digest. Null columns are left out, so that a new nullable one changes no digest."""
     names = [column.name for column in table.c]
-    for record_id, group in groupby(rows, lambda row: row[0]):
-        cells = [{n: _plain(v) for n, v in zip(names, row[1:], strict=True) if _is_known(v)} for row in group]
-        text = json.dumps(cells, sort_keys=True, separators=(",", ":"), default=str)
-        yield record_id, sha256(text.encode()).hexdigest()
+    for record_id, group in groupby(rows, itemgetter(0)):
+        _, *columns = zip(*group, strict=True)
+        cells = {name: _column(each) for name, each in zip(names, columns, strict=True) if each.count(None) < len(each)}
+        yield record_id, sha256(_JSON.encode(cells).encode()).hexdigest()
 
 
 def _key(table: sa.Table) -> sa.Column[int]:
     return table.c[table.info.get("record", "id")]
 
 
-def _is_known(value: object) -> bool:
-    return value is not None and value == value  # SQLite stores NaN as null
+def _column(cells: Sequence[object]) -> Sequence[object]:
+    return cells if set(map(type, cells)) <= _AS_THEY_ARE else [_plain(cell) for cell in cells]
 
 
 def _plain(value: object) -> object:
-    """Write a cell as SQLite holds it, whichever database it came from."""
+    """Write a cell as SQLite holds it, so that a store can move to PostgreSQL and keep its chain."""
     match value:
-        case str():
-            return value
-        case float():
-            return value + 0.0  # SQLite drops the sign of zero
-        case int():
+        case bool():
             return int(value)
         case datetime():
             return value.astimezone(UTC).replace(tzinfo=None).isoformat(" ", "microseconds")

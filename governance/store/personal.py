@@ -7,7 +7,7 @@ the item can be removed, salt and all, and the chain still holds. Each removal i
 import hashlib
 import json
 import secrets
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import Any
@@ -15,6 +15,7 @@ from typing import Any
 import sqlalchemy as sa
 
 from governance.store.schema import EVIDENCE, Id, Instant, metadata
+from governance.windows import Window
 
 receipts = sa.Table(
     "personal_receipts",
@@ -126,14 +127,28 @@ def erase(connection: sa.Connection, model: str, event_id: str, who: str, now: d
     return len(ids)
 
 
-def expire(connection: sa.Connection, model: str, before: datetime, spared: Sequence[str], now: datetime) -> int:
-    """Remove the items of events before a time, but for the `spared` event ids. Return how many went."""
-    ours = sa.exists().where(receipts.c.id == items.c.id, receipts.c.model == model)
-    old = items.delete().where(items.c.event_time < before, items.c.event_id.not_in(spared), ours)
-    ids = sorted(connection.scalars(old.returning(items.c.id)))
+def expire(connection: sa.Connection, model: str, before: datetime, spared: Container[object], now: datetime) -> int:
+    """Remove the items of events before a time, but for the `spared` pseudonyms. Return how many went."""
+    query = sa.select(items.c.id, items.c.event_id).join_from(items, receipts)
+    old = connection.execute(query.where(receipts.c.model == model, items.c.event_time < before))
+    ids = sorted(kept_id for kept_id, event_id in old if pseudonym(model, event_id) not in spared)
     if ids:
+        connection.execute(items.delete().where(items.c.id == sa.bindparam("old")), [{"old": each} for each in ids])
         _record_removal(connection, model, None, ids, _ITSELF, now)
     return len(ids)
+
+
+def counts(connection: sa.Connection, model: str, period: Window) -> dict[str, int]:
+    """Count the items of each kind that were stored during a period, and those that were erased or expired."""
+
+    def during(table: sa.Table) -> sa.ColumnElement[bool]:
+        return sa.and_(table.c.model == model, table.c.created_at >= period.start, table.c.created_at < period.end)
+
+    kinds = sa.select(receipts.c.kind, sa.func.count()).where(during(receipts)).group_by(receipts.c.kind)
+    counted = {f"stored: {kind}": n for kind, n in sorted(connection.execute(kinds))} | {"erased": 0, "expired": 0}
+    for row in connection.execute(sa.select(removals).where(during(removals))):
+        counted["erased" if row.pseudonym else "expired"] += len(json.loads(row.receipt_ids))
+    return counted
 
 
 def discrepancies(connection: sa.Connection) -> Iterator[tuple[int, str]]:

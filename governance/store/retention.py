@@ -1,22 +1,28 @@
 """Erasing and expiring personal data, as far as legal holds allow."""
 
+from collections.abc import Sequence
 from datetime import datetime
 
 from governance.config import Config
 from governance.errors import GovernanceError, InputError
-from governance.store import Store, personal
+from governance.store import Store, holds, personal
 
 
-def erase(store: Store, config: Config, model: str, event_id: str, who: str, now: datetime) -> int:
-    """Remove all that is held about an event, from the store's files too. Return how many items that was."""
-    for hold in config.retention.holds:
-        if hold.model == model and (hold.events is None or event_id in hold.events):
-            raise InputError(f"This event is on legal hold ({hold.reason}). Remove it from retention.holds first.")
+def erase(store: Store, model: str, event_ids: Sequence[str], who: str, now: datetime) -> dict[str, int]:
+    """Remove all that is held about some events, from the store's files too. Return how many items, by event."""
+    names = {personal.pseudonym(model, event_id): event_id for event_id in event_ids}
     with store.writing() as connection:
-        erased = personal.erase(connection, model, event_id, who, now)
+        for hold in holds.in_force(connection, model):
+            if hold.pseudonym is None or hold.pseudonym in names:
+                what = f"event {names[hold.pseudonym]}" if hold.pseudonym else f"all of {model}"
+                raise InputError(
+                    f"Nothing was erased: legal hold {hold.id} ({hold.why}) covers {what}. "
+                    f"`governance holds release {hold.id}` ends it."
+                )
+        erased = {event_id: personal.erase(connection, model, event_id, who, now) for event_id in names.values()}
     if not store.scrub():
         raise GovernanceError(
-            f"The event is erased, but another program is reading {store.name}, so a copy lingers in its files. "
+            f"The erasure is made, but another program is reading {store.name}, so a copy lingers in its files. "
             "Run this again when that has finished."
         )
     return erased
@@ -27,12 +33,9 @@ def expire(store: Store, config: Config, now: datetime) -> dict[str, int]:
     length, expired = config.retention.personal_data, {}
     if length is None:
         return {}
-    for hold in config.retention.holds:
-        config.model(hold.model)  # a misspelt name would leave the real model's records unprotected
     with store.writing() as connection:
         for model in config.models:
-            holds = [hold.events for hold in config.retention.holds if hold.model == model]
-            if None not in holds:
-                spared = [event_id for events in holds for event_id in events or ()]
-                expired[model] = personal.expire(connection, model, length.after(now, -1), spared, now)
+            spared = {hold.pseudonym for hold in holds.in_force(connection, model)}
+            held_whole = None in spared
+            expired[model] = 0 if held_whole else personal.expire(connection, model, length.after(now, -1), spared, now)
     return expired

@@ -34,6 +34,7 @@ runs = sa.Table(
     sa.Column("settings_id", Id, sa.ForeignKey("settings.id"), nullable=False),
     sa.Column("reference_id", Id, sa.ForeignKey("reference_profiles.id"), nullable=False),
     sa.Column("environment_id", Id, sa.ForeignKey("environments.id"), nullable=False),
+    sa.Column("model_digest", sa.Text),  # the SHA-256 of the model's file, if the configuration names one
     sa.UniqueConstraint("model", "window_start", "window_end", "stage", "revision", name="runs_revision_uq"),
     info=EVIDENCE,
 )
@@ -48,15 +49,14 @@ summaries = sa.Table(
 )
 
 _later = runs.alias("later")
-_IS_REVISED = sa.exists().where(
+IS_CURRENT = ~sa.exists().where(
     *(_later.c[name] == runs.c[name] for name in ("model", "window_start", "window_end", "stage")),
     _later.c.revision > runs.c.revision,
 )
-IS_CURRENT = ~_IS_REVISED
 _AS_THEY_ARE = {field.name for field in fields(Run) if field.name in runs.c} - {"id", "stage", "status"}
 
 
-def save(connection: sa.Connection, run: Run, result: Result, now: datetime) -> int:
+def save(connection: sa.Connection, run: Run, result: Result, now: datetime, model_digest: str | None = None) -> int:
     """Store a run without its findings, and return its id."""
     row = {name: getattr(run, name) for name in _AS_THEY_ARE} | {
         "window_start": run.window.start,
@@ -66,6 +66,7 @@ def save(connection: sa.Connection, run: Run, result: Result, now: datetime) -> 
         "row_count": run.rows,
         "created_at": now,
         "environment_id": environments.record(connection, now),
+        "model_digest": model_digest,
     }
     run_id: int = connection.execute(runs.insert().returning(runs.c.id), row).scalar_one()
     packed = {"signals": pack(result.signals), "summaries": pack(compact(result.summaries))}
@@ -81,17 +82,9 @@ def current(
     since: datetime | None = None,
     before: datetime | None = None,
     last: int | None = None,
-    known_at: datetime | None = None,
 ) -> list[Run]:
-    """Return the current revisions of the windows that start from `since` and before `before`, oldest first.
-
-    With `known_at`, return those that were current then.
-    """
-    query = sa.select(runs).where(runs.c.model == model)
-    if known_at is None:
-        query = query.where(IS_CURRENT)
-    else:
-        query = query.where(runs.c.created_at <= known_at, ~_IS_REVISED.where(_later.c.created_at <= known_at))
+    """Return the current revisions of the windows that start from `since` and before `before`, oldest first."""
+    query = sa.select(runs).where(runs.c.model == model, IS_CURRENT)
     if stage is not None:
         query = query.where(runs.c.stage == stage.value)
     if since is not None:
@@ -99,7 +92,7 @@ def current(
     if before is not None:
         query = query.where(runs.c.window_start < before)
     query = query.order_by(runs.c.window_start.desc(), runs.c.window_end.desc(), runs.c.stage.desc()).limit(last)
-    return [_run(row) for row in reversed(connection.execute(query).all())]
+    return [from_row(row) for row in reversed(connection.execute(query).all())]
 
 
 def holding(connection: sa.Connection, model: str, moment: datetime | None = None) -> list[Run]:
@@ -122,15 +115,6 @@ def windows(connection: sa.Connection, model: str, stage: Stage) -> list[Window]
     return sorted(Window(*row) for row in connection.execute(query))
 
 
-def environments_of(connection: sa.Connection, of: Sequence[Run]) -> dict[int, int]:
-    """Return the id of the environment that made each run, by the run's id."""
-    ids = {run.id for run in of}
-    query = sa.select(runs.c.id, runs.c.environment_id).where(
-        runs.c.id.between(min(ids, default=0), max(ids, default=0))
-    )
-    return {run_id: made_in for run_id, made_in in connection.execute(query) if run_id in ids}
-
-
 def signals_of(connection: sa.Connection, of: Sequence[Run]) -> list[Signals]:
     return [unpack(packed, Signals) for packed in _packed(connection, summaries.c.signals, of)]
 
@@ -145,7 +129,7 @@ def _packed(connection: sa.Connection, column: sa.ColumnElement[bytes], of: Sequ
     return [by_run[run.id] for run in of]
 
 
-def _run(row: sa.Row[Any]) -> Run:
+def from_row(row: sa.Row[Any]) -> Run:
     return Run(
         id=row.id,
         stage=Stage(row.stage),

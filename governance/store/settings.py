@@ -26,12 +26,27 @@ def _history(name: str) -> sa.Table:
 settings = _history("settings")  # those that affect results
 inventory = _history("inventory")
 
+# Those that say how events are read and summarized, and name no file or database.
+_READING = (
+    *("task", "columns", "positive", "negative", "score_kind", "threshold", "adverse", "interval_level"),
+    *("sample", "timezone", "window"),
+)
+
 
 @dataclass(frozen=True)
 class Edition:
     id: int
     created_at: datetime
     body: dict[str, Any]
+
+    @property
+    def reading(self) -> dict[str, Any]:
+        return {key: self.body[key] for key in _READING if key in self.body}
+
+    def applied(self, model: Monitored) -> Monitored:
+        """Return a model that reads and summarizes its events as it did under these settings."""
+        then = Monitored.model_validate(self.reading | {"source": model.source, "reference": model.reference})
+        return model.model_copy(update={key: getattr(then, key) for key in _READING})
 
 
 def record(

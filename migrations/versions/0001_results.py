@@ -56,6 +56,7 @@ def upgrade() -> None:
         sa.Column("settings_id", ID, sa.ForeignKey("settings.id"), nullable=False),
         sa.Column("reference_id", ID, sa.ForeignKey("reference_profiles.id"), nullable=False),
         sa.Column("environment_id", ID, sa.ForeignKey("environments.id"), nullable=False),
+        sa.Column("model_digest", sa.Text),
         sa.UniqueConstraint("model", "window_start", "window_end", "stage", "revision", name="runs_revision_uq"),
     )
     op.create_table(

@@ -1,4 +1,4 @@
-"""The ledger, the inventory's history, issued reports with their sign-offs, and what people did."""
+"""The ledger, the inventory's history, issued reports with their sign-offs, legal holds, and what people did."""
 
 import sqlalchemy as sa
 from alembic import op
@@ -56,4 +56,14 @@ def upgrade() -> None:
         sa.Column("action", sa.Text, nullable=False),
         sa.Column("subject", sa.Text, nullable=False),
         sa.Column("created_at", INSTANT, nullable=False),
+    )
+    op.create_table(
+        "holds",
+        sa.Column("id", ID, primary_key=True),
+        sa.Column("model", sa.Text, nullable=False),
+        sa.Column("pseudonym", sa.Text),
+        sa.Column("who", sa.Text, nullable=False),
+        sa.Column("why", sa.Text, nullable=False),
+        sa.Column("created_at", INSTANT, nullable=False),
+        sa.Column("releases", ID),
     )

@@ -7,7 +7,7 @@ from itertools import groupby
 from math import inf, isnan
 from typing import Literal
 
-Tone = Literal["main", "reference", "ink", "breach", "warn"]
+Tone = Literal["main", "reference", "ink", "breach", "warn", "ok"]
 Values = Sequence[float]
 Place = Callable[[float, float], str]  # from data to a point of a path
 Extent = tuple[Values, Values]

@@ -30,11 +30,15 @@ _INTRO = (
 
 
 def section(report: WindowReport) -> Section | None:
+    drawn = charts(report, chosen(report))
+    return Section("Trends", [_INTRO], drawn) if drawn else None
+
+
+def charts(report: WindowReport, of: Sequence[Finding]) -> list[Chart]:
     histories = defaultdict(list)
     for run, finding in report.history:
         histories[series_of(finding)].append((run.window, finding))
-    charts = [chart for finding in chosen(report) if (chart := _chart(report, finding, histories[series_of(finding)]))]
-    return Section("Trends", [_INTRO], charts) if charts else None
+    return [chart for finding in of if (chart := _chart(report, finding, histories[series_of(finding)]))]
 
 
 def series_of(finding: Finding) -> Series:
@@ -52,6 +56,7 @@ def chosen(report: WindowReport) -> list[Finding]:
         if finding.column in (None, report.model.columns.score) and metric(finding.check, finding.metric).tolerance
     )
     main = [found[0] for found in by_check(overall).values()]
+    main += [f for f in report.findings if f.metric in ("coverage", "outside_share") and not f.segment]
     told = {Topic.of(finding) for finding in pressing}
     latest_first = sorted(report.history, key=lambda pair: pair[0].window, reverse=True)
     earlier = worst_of_each(f for _, f in latest_first if f.status is Status.BREACH and Topic.of(f) not in told)

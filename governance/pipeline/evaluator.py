@@ -115,7 +115,7 @@ class Evaluator:
         return self._run(stage, work, result), result
 
     def _ripeness(self, work: _Work, summaries: Summaries) -> Ripeness:
-        if not any(summary.labels for summary in summaries.values()):
+        if not any(summary.labels or summary.coverage for summary in summaries.values()):
             return Ripeness()
         return work.ripeness or Ripeness(self.watch.pending(work.task.window))
 

@@ -28,7 +28,8 @@ def catch_up(
     references = References(model, feed, claim, watch=watch)
     if not references.ended(model.reference, as_of):
         return 0
-    analyses = [found for module in (attribution, fitted) if (found := module.analysis(model, feed, claim))]
+    wanted = attribution.analysis(model, feed, claim), fitted.analysis(model, feed, references, as_of)
+    analyses = [analysis for analysis in wanted if analysis]
     every = (*stages(model), *(analysis.stage for analysis in analyses))
     planner = Planner(model, every, feed, claim.store, watch, as_of, redo_since)
     planner.look()

@@ -87,9 +87,9 @@ class References:
 
     def _ripe(self, adopted: tuple[str, ...]) -> bool:
         specs = [self._model.reference, *(self._model.versions[name].reference for name in adopted)]
-        return all(map(self._has_final_outcomes, specs))
+        return all(map(self.has_final_outcomes, specs))
 
-    def _has_final_outcomes(self, spec: ReferenceSpec) -> bool:
+    def has_final_outcomes(self, spec: ReferenceSpec) -> bool:
         """Without a watch on the labels, a reference is not the one to say that they are final."""
         period = spec.period(self._model.timezone)
         if spec.source or period is None or self._analysis or not self._model.columns.label:
@@ -112,7 +112,7 @@ class References:
         reference = profile(feed, spec.period(self._model.timezone), self._model.calendar, self._analysis, see)
         if spec.source:  # training data is often a sample, so its size says nothing about live traffic
             return replace(reference, rows_per_window=None)
-        return reference if self._has_final_outcomes(spec) else unripe(reference)
+        return reference if self.has_final_outcomes(spec) else unripe(reference)
 
     def _recipe(self, adopted: tuple[str, ...]) -> str:
         settings = self._model.settings()

@@ -14,6 +14,7 @@ from governance.errors import InputError
 from governance.events import INVALID, Kind, Layout
 from governance.sources import coerce
 from governance.sources.coerce.label import labels
+from governance.sources.coerce.number import bounds as interval_ends
 from governance.sources.prefetch import prefetched
 from governance.sources.source import Source
 from governance.sources.survey import Survey
@@ -81,6 +82,7 @@ def as_spelt(source: Source, layout: Layout) -> tuple[Layout, list[str]]:
         kinds={column: layout.kinds[name] for name, column in found.items()},
         time=found.get(layout.time) if layout.time else None,
         ranges={found[name]: bounds for name, bounds in layout.ranges.items() if name in found},
+        open_ended=frozenset(found[name] for name in layout.open_ended if name in found),
     )
     return spelt, list(found)
 
@@ -137,6 +139,9 @@ class _Reader:
             self.survey.check_scale(column)
 
     def _numbers(self, cells: pa.Array, column: str) -> pa.Array:
+        if column in self.layout.open_ended:
+            in_percent = (0, 100) in self.layout.ranges.values()
+            return pa.array(interval_ends(cells, partial(self.survey.mark, column), in_percent=in_percent))
         bounds = self.layout.ranges.get(column)
         values = coerce.numbers(cells, partial(self.survey.mark, column), in_percent=bounds == (0, 100))
         if bounds:

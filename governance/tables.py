@@ -37,7 +37,7 @@ def write(table: pa.Table, path: Path) -> None:
             draft.unlink()
 
 
-def _csv(table: pa.Table, file: BinaryIO) -> None:
+def write_csv(table: pa.Table, file: BinaryIO) -> None:
     from pyarrow import csv
 
     names = _inert(pa.array(table.column_names, pa.string())).to_pylist()
@@ -59,8 +59,12 @@ def _parquet(table: pa.Table, file: BinaryIO) -> None:
     parquet.write_table(table, file)
 
 
+def as_json(table: pa.Table) -> bytes:
+    return msgspec.json.encode(table.to_pylist())
+
+
 def _json(table: pa.Table, file: BinaryIO) -> None:
-    file.write(msgspec.json.encode(table.to_pylist()))
+    file.write(as_json(table))
 
 
 def _json_lines(table: pa.Table, file: BinaryIO) -> None:
@@ -71,7 +75,7 @@ def _json_lines(table: pa.Table, file: BinaryIO) -> None:
 
 
 _WRITERS: dict[str, Callable[[pa.Table, BinaryIO], None]] = {
-    ".csv": _csv,
+    ".csv": write_csv,
     ".parquet": _parquet,
     ".json": _json,
     ".jsonl": _json_lines,

@@ -6,7 +6,6 @@ from dataclasses import replace
 import numpy as np
 
 from governance.checks.check import Evidence, Measured, Metric, Probe, estimated
-from governance.checks.ripeness import Ripeness
 from governance.checks.shares import Part, compared, described
 from governance.findings import Finding, Status
 from governance.stats.base import Estimate
@@ -14,7 +13,6 @@ from governance.stats.movement import Signal
 from governance.stats.proportions import share
 from governance.summaries.intervals import Hits, Rates
 from governance.summaries.logged import Terms, terms
-from governance.summaries.summary import Summary
 from governance.words import counted, percent
 
 _LEAST_LOG_ODDS = math.log(1.2)
@@ -37,13 +35,7 @@ def measure(evidence: Evidence) -> Measured:
         yield Finding("intervals", "coverage", None, _NONE, Status.INSUFFICIENT_DATA, n=0)
         return
     before = then.hits if then and then.hits and then.hits.n else None
-    # The stage of fitted intervals has no count of labels but this one.
-    pending = about.method and Ripeness.of({None: Summary(labels=now.labels)}).pending
-    for item in _hits(now.hits, before, about, whole=evidence.segment is None):
-        if pending and isinstance(item, Probe):
-            yield replace(item.finding, status=Status.INSUFFICIENT_DATA, reason=f"{item.finding.reason} {pending}")
-        else:
-            yield item
+    yield from _hits(now.hits, before, about, whole=evidence.segment is None)
 
 
 def by_width(hits: Hits) -> list[tuple[float, Estimate]]:
@@ -77,13 +69,15 @@ def _hits(now: Hits, then: Hits | None, about: Terms, *, whole: bool) -> Measure
         yield Finding("intervals", "interval_score", None, reason, Status.NOT_APPLICABLE)
     else:
         left_out = f" It leaves out {counted(now.n - now.score.n, 'unbounded interval')}." * (now.score.n < now.n)
-        yield estimated("intervals", "interval_score", now.score.estimate, f"Lower is better.{left_out}")
+        yield estimated("intervals", "interval_score", now.score.estimate(0.0), f"Lower is better.{left_out}")
     if now.crps:
-        yield estimated("intervals", "crps", now.crps.estimate, "Lower is better. It is in the outcome's units.")
+        yield estimated("intervals", "crps", now.crps.estimate(0.0), "Lower is better. It is in the outcome's units.")
 
 
 def _coverage(now: Hits, then: Hits | None, about: Terms, least: float) -> Finding | Probe:
-    """A logged level is the model's own claim. Fitted intervals answer to the reference's rows that were held out."""
+    """A logged level is the model's own claim. Fitted intervals answer to the reference's rows that were held out,
+    since a shortfall that those show too is the fit's, and earns a warning.
+    """
     stated = f"the stated level is {percent(about.level)}" if about.level else "no interval_level is stated"
     against = f" and the reference had {percent(then.covered / then.n)}" if then else ""
     covered = Part(now.covered, now.n)
@@ -92,6 +86,8 @@ def _coverage(now: Hits, then: Hits | None, about: Terms, least: float) -> Findi
     if about.level and not (about.method and then):
         signal = Signal(covered.share, about.level, now.n, share=True)
         return Probe(finding, signal, least, sides=(-1,), warns_both_ways=True, anchored=True)
+    if then and about.level and share(then.covered, then.n).upper < about.level - least:
+        finding = replace(finding, status=Status.WARN) if finding.upper and finding.upper < about.level else finding
     return finding if then is None else Probe(finding, compared(covered, Part(then.covered, then.n)), least, (-1,))
 
 

@@ -13,10 +13,11 @@ from governance.stats.base import Estimate, Z, dot
 from governance.stats.movement import Signal
 from governance.stats.tally import Tally
 from governance.summaries.intervals import Widths
-from governance.summaries.logged import Terms, fits_intervals, logs_intervals, terms
+from governance.summaries.logged import Terms, fits_intervals, logs_intervals, needs_fit, terms
 from governance.words import listed, number
 
 _LEAST_RATIO = 1.25
+_UNFITTED = "Nothing is fitted for this version yet. That takes a reference of its own, with final outcomes."
 
 
 def of_widths(evidence: Evidence) -> Measured:
@@ -24,8 +25,7 @@ def of_widths(evidence: Evidence) -> Measured:
     then = evidence.own_profile.summary.widths if evidence.own_profile else None
     then = then if then and then.n else None
     if now is None and about.method:
-        reason = "This version has no reference of its own to fit intervals on."
-        yield Finding("intervals", "width_median", None, reason, Status.INSUFFICIENT_DATA)
+        yield Finding("intervals", "width_median", None, _UNFITTED, Status.INSUFFICIENT_DATA)
     elif now is None:
         reason = f"The source no longer has all of {listed(evidence.model.columns.spreads)}."
         yield Finding("intervals", "missing_share", 1.0, reason, Status.BREACH)
@@ -40,8 +40,7 @@ def of_region(evidence: Evidence) -> Measured:
     now = evidence.summary.region
     then = evidence.own_profile.summary.region if evidence.own_profile else None
     if now is None:
-        reason = "This version has no reference of its own to draw a region from."
-        yield Finding("intervals", "outside_share", None, reason, Status.INSUFFICIENT_DATA)
+        yield Finding("intervals", "outside_share", None, _UNFITTED, Status.INSUFFICIENT_DATA)
         return
     if now.fit.doubt:
         yield Finding("intervals", "fitted_rows", now.fit.rows, now.fit.doubt, Status.WARN)
@@ -115,10 +114,6 @@ def _fault(metric: str, now: Part, then: Part | None, what: str) -> Probe:
     return Probe(finding, compared(now, then), least_change(then, 0.01), (1,), anchored=then is None, early=True)
 
 
-def _analysed(model: Model) -> bool:
-    return fits_intervals(model) or bool(model.uncertainty and model.uncertainty.wants_region)
-
-
 def _rising(name: str, title: str, meaning: str, tolerance: str = "3 to 10 points") -> Metric:
     return Metric(name, title, meaning, "higher", tolerance, "share")
 
@@ -147,5 +142,5 @@ MEASURES = (
     Measure("intervals", Stage.OUTCOMES, coverage.measure, coverage.METRICS, logs_intervals, by_segment=True),
     Measure("intervals", Stage.UNCERTAINTY, of_widths, _OF_WIDTHS, fits_intervals),
     Measure("intervals", Stage.UNCERTAINTY, coverage.measure, coverage.METRICS, fits_intervals, by_segment=True),
-    Measure("intervals", Stage.UNCERTAINTY, of_region, _OF_REGION, _analysed),
+    Measure("intervals", Stage.UNCERTAINTY, of_region, _OF_REGION, needs_fit),
 )

@@ -2,16 +2,14 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Literal
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from scipy.special import expit, logit, ndtr, ndtri
 
 from governance.stats.base import Counts, Floats
+from governance.stats.choices import Target
 
-# Only an interval for an outcome, or a set of classes, has a coverage that labels can show.
-Target = Literal["probability", "mean", "outcome", "class"]
 Mask = NDArray[np.bool_]
 
 LEVEL = 0.95  # where none is stated

@@ -1,17 +1,19 @@
 """How wide a window's intervals were, and how they turned out. Logged and fitted ones are counted alike."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 import pyarrow as pa
 
 from governance.config import Model
+from governance.config.uncertainty import UncertaintySpec
 from governance.stats.base import Counts, Floats
-from governance.stats.intervals import Drawn, Intervals, crps, interval_score, rank_counts
+from governance.stats.decisions import Tried, compare_policies
+from governance.stats.intervals import Drawn, Intervals, Mask, crps, interval_score, rank_counts
 from governance.stats.regression import Spread
 from governance.stats.tally import Tally
-from governance.summaries.logged import column, logged, logs_intervals, terms
-from governance.summaries.outcomes import Labels, coarse
+from governance.summaries.logged import column, logged, logs_intervals, scores_of, terms
+from governance.summaries.outcomes import coarse
 
 # Between groups of probabilities. They are fixed so that windows add up, and close in where events are rare.
 EDGES = np.array([0.003, 0.01, 0.03, 0.1, 0.2, 0.35, 0.5, 0.65, 0.8, 0.9, 0.97, 0.99, 0.997])
@@ -85,6 +87,13 @@ class Hits:
         draws = intervals.draws if usable.all() else intervals.draws[usable]
         return replace(hits, crps=Spread.of(crps(y, draws)), ranks=rank_counts(y, draws))
 
+    @classmethod
+    def of_sets(cls, sets: Mask, classes: Floats) -> "Hits":
+        """Take a row of classes for each event. A set's width is its size."""
+        known = np.flatnonzero(np.isfinite(classes))
+        covered = sets[known, classes[known].astype(np.int64)]
+        return cls(known.size, 0, int(np.sum(~covered)), Tally.of(covered, sets[known].sum(axis=1)), Spread())
+
     @property
     def covered(self) -> int:
         return self.n - self.below - self.above
@@ -113,16 +122,39 @@ class Rates:
 
 @dataclass(frozen=True)
 class Coverage:
-    labels: Labels
     hits: Hits | None
     rates: Rates | None
+    policies: dict[str, Tried] = field(default_factory=dict)  # if there is a threshold
 
     @classmethod
     def of(cls, events: pa.Table, model: Model) -> "Coverage | None":
         intervals = logged(events, model) if logs_intervals(model) else None
-        return intervals and cls.count(intervals, column(events, model.columns.label), Labels.of(events, model))
+        return intervals and cls.count(intervals, events, model)
 
     @classmethod
-    def count(cls, intervals: Intervals, y: Floats, labels: Labels) -> "Coverage":
-        hits = Hits.count(intervals, y) if intervals.of in ("outcome", "class") else None
-        return cls(labels, hits, Rates.count(intervals, y) if intervals.of == "probability" else None)
+    def count(cls, intervals: Intervals, events: pa.Table, model: Model) -> "Coverage":
+        y = column(events, model.columns.label)
+        return cls(
+            hits=Hits.count(intervals, y) if intervals.of == "outcome" else None,
+            rates=Rates.count(intervals, y) if intervals.of == "probability" else None,
+            policies=_policies(intervals, scores_of(events, model), y, model),
+        )
+
+
+def _policies(intervals: Intervals, scores: Floats, y: Floats, model: Model) -> dict[str, Tried]:
+    """For a regressor, a positive is an outcome that reaches the threshold."""
+    about, spec = terms(model), model.uncertainty or UncertaintySpec()
+    if about.threshold is None:
+        return {}
+    if model.task == "regression":
+        y = np.where(np.isnan(y), np.nan, y >= about.threshold)
+    return compare_policies(
+        intervals,
+        y,
+        about.threshold,
+        mass_level=spec.mass_level,
+        baseline=about.baseline,
+        rank=spec.rank,
+        top=spec.top,
+        scores=scores,
+    )

@@ -9,8 +9,9 @@ from governance.config import Model
 from governance.config.uncertainty import METHODS, UncertaintySpec
 from governance.events import numbers
 from governance.stats.base import Floats
-from governance.stats.intervals import LEVEL, Intervals, Target, reachable
-from governance.summaries.outcomes import as_probability, threshold_of
+from governance.stats.choices import Target
+from governance.stats.intervals import LEVEL, Intervals, reachable
+from governance.summaries.outcomes import as_probability
 from governance.words import percent
 
 _WIDE_PROBABILITY = 0.25
@@ -29,6 +30,7 @@ class Terms:
     method: str | None  # None for logged intervals
     max_width: float | None
     threshold: float | None  # on the scale of the intervals
+    baseline: float | None  # likewise
 
     @property
     def stand_in(self) -> bool:
@@ -45,27 +47,34 @@ class Terms:
 
 
 def logs_intervals(model: Model) -> bool:
-    return bool(model.columns.spreads) and model.task != "multiclass"
+    return bool(model.columns.spreads)
 
 
 def fits_intervals(model: Model) -> bool:
     return bool(model.uncertainty and model.uncertainty.method)
 
 
+def needs_fit(model: Model) -> bool:
+    return fits_intervals(model) or bool(model.uncertainty and model.uncertainty.wants_region)
+
+
 def terms(model: Model) -> Terms:
     spec, columns, level = model.uncertainty or UncertaintySpec(), model.columns, model.interval_level
     of: Target = spec.interval_for if model.task == "regression" else "probability"
-    threshold = model.threshold if model.task == "regression" else threshold_of(model)
+    threshold, baseline = (
+        None if score is None else float(scaled(np.array(score), model)) for score in (model.threshold, spec.baseline)
+    )
     raw = model.task == "binary" and model.score_kind == "raw"
     if spec.method:
         of, level = METHODS[spec.method].targets[model.task], None if spec.method == "venn_abers" else level or LEVEL
-        threshold = None if raw else threshold
+        if raw:  # a raw score says nothing of where a probability should be cut
+            threshold = baseline = None
     else:
         of = "mean" if raw else of
         if not (columns.lower or columns.upper):
             level = reachable(level or LEVEL, len(columns.draws)) if columns.draws else level or LEVEL
     max_width = spec.max_width or (_WIDE_PROBABILITY if of == "probability" else None)
-    return Terms(of, level, spec.method, max_width, threshold)
+    return Terms(of, level, spec.method, max_width, threshold, baseline)
 
 
 def scaled(values: Floats, model: Model) -> Floats:
@@ -79,6 +88,10 @@ def column(events: pa.Table, name: str | None) -> Floats:
         return np.full(events.num_rows, np.nan)
     values = numbers(events, name)
     return np.where(np.isfinite(values), values, np.nan)
+
+
+def scores_of(events: pa.Table, model: Model) -> Floats:
+    return scaled(column(events, model.columns.score), model)
 
 
 def logged(events: pa.Table, model: Model) -> Intervals | None:

@@ -3,9 +3,9 @@
 Every method is fitted by making it, and then asked for `intervals`: `Wald(x, y).intervals(new_x)`.
 """
 
+from governance.stats.decisions import compare_policies, escalate, priority, queue
 from governance.stats.intervals import Intervals
 from governance.uncertainty.conformal import Conformal, ConformalQuantiles, ConformalSets, Quantiles
-from governance.uncertainty.decisions import compare_policies, escalate, priority
 from governance.uncertainty.ensembles import Bootstrap, Ensemble
 from governance.uncertainty.gaussian import GaussianProcess
 from governance.uncertainty.logistic import Bayesian, Wald
@@ -33,4 +33,5 @@ __all__ = [
     "escalate",
     "operating_region",
     "priority",
+    "queue",
 ]

@@ -24,9 +24,12 @@ class GaussianProcess(Method):
     variance that the sample leaves unexplained is added back. Probabilities use Laplace's approximation.
     """
 
-    def __init__(self, x: ArrayLike, y: ArrayLike, level: float = LEVEL, seed: int = 0) -> None:
-        x, y = examples(x, y, level)
-        self.level, self._binary, self._scaled, self._outcome = level, is_binary(y), Scaler.of(x), Scaler.of(y)
+    def __init__(
+        self, x: ArrayLike, y: ArrayLike, level: float = LEVEL, seed: int = 0, *, binary: bool | None = None
+    ) -> None:
+        x, y = examples(x, y, level, binary=bool(binary))
+        self._binary = is_binary(y) if binary is None else binary
+        self.level, self._scaled, self._outcome = level, Scaler.of(x), Scaler.of(y)
         x, y = self._scaled(x), y if self._binary else self._outcome(y)[:, 0]
         order = np.random.default_rng(seed).permutation(y.size)
         self.kernel, self.noise = _tuned(x, y, order, self._binary)

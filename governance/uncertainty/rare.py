@@ -1,30 +1,14 @@
 """What balancing the classes does to a fit. Copies of a row add no information, but intervals take them as new."""
 
-from dataclasses import dataclass
-
 import numpy as np
 from numpy.typing import ArrayLike
 
 from governance.stats import calibration
-from governance.stats.base import Estimate
 from governance.stats.intervals import LEVEL
 from governance.stats.tally import Tally
+from governance.summaries.region import Resampled
 from governance.uncertainty.logistic import Wald
 from governance.uncertainty.method import examples
-
-
-@dataclass(frozen=True)
-class Resampled:
-    """A logistic fit on resampled rows, judged on the rows as they are."""
-
-    rows: int
-    positives: int
-    fit: Wald
-    log_odds_error: float  # the median standard error, which a shift of the probabilities leaves alone
-    width_median: float
-    mean_score: float
-    observed_expected: Estimate
-    brier: float
 
 
 def compare_resampling(x: ArrayLike, y: ArrayLike, level: float = LEVEL, seed: int = 0) -> dict[str, Resampled]:
@@ -40,7 +24,7 @@ def compare_resampling(x: ArrayLike, y: ArrayLike, level: float = LEVEL, seed: i
         return Resampled(
             rows=rows.size,
             positives=int(y[rows].sum()),
-            fit=fit,
+            errors=np.sqrt(fit.covariance.diagonal()),
             log_odds_error=float(np.sqrt(np.median(variances))),
             width_median=float(np.median(intervals.width)),
             mean_score=float(intervals.point.mean()),

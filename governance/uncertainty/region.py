@@ -2,6 +2,7 @@
 
 import numpy as np
 from numpy.typing import ArrayLike
+from scipy.spatial.distance import cdist
 
 from governance.errors import InputError
 from governance.stats.base import Floats
@@ -12,7 +13,7 @@ _ANCHORS = 1_000
 _NEIGHBOUR = 5
 _KEPT = 0.99  # of the reference's own rows, by their distances
 _MARGIN = 0.1  # of a column's range, beyond each end
-_BLOCK = 512
+_BLOCK = 128
 
 
 class Support:
@@ -33,18 +34,19 @@ class Support:
     def holds(self, x: ArrayLike) -> Mask:
         rows = self._scaled(x)
         within = np.asarray(((rows >= self._low) & (rows <= self._high)).all(axis=1))
-        within[within] = self._distances(rows[within], _NEIGHBOUR) <= self._reach
+        rows, lengths = rows[within], (self._anchors**2).sum(axis=1)
+        # The squared distance less the reach, as one product. Counting the near anchors is quicker than sorting them.
+        left = np.column_stack([rows, (rows**2).sum(axis=1) - self._reach, np.ones(len(rows))])
+        right = np.vstack([-2 * self._anchors.T, np.ones_like(lengths), lengths])
+        blocks = np.array_split(left, len(left) // _BLOCK + 1)
+        within[within] = (
+            np.concatenate([(block @ right <= 0).sum(axis=1, dtype=np.int16) for block in blocks]) >= _NEIGHBOUR
+        )
         return within
 
     def _distances(self, rows: Floats, neighbour: int) -> Floats:
         """Return the squared distance from each row to its so-manyth nearest anchor."""
-        found, lengths = (rows**2).sum(axis=1), (self._anchors**2).sum(axis=1)
-        for start in range(0, len(rows), _BLOCK):
-            rest = rows[start : start + _BLOCK] @ (-2 * self._anchors.T)
-            rest += lengths
-            rest.partition(neighbour - 1)
-            found[start : start + _BLOCK] += rest[:, neighbour - 1]
-        return np.asarray(found)
+        return np.partition(cdist(rows, self._anchors, "sqeuclidean"), neighbour - 1)[:, neighbour - 1]
 
 
 def narrow(intervals: Intervals, max_width: float | None) -> Mask:

@@ -64,8 +64,12 @@ def check(
     lower: str | None = None,
     upper: str | None = None,
     std: str | None = None,
+    draws: Sequence[str] = (),
     level: float | None = None,
     segments: Sequence[str] = (),
+    protected: Sequence[str] = (),
+    adverse: str | None = None,
+    grade: str | None = None,
 ) -> Checked:
     """Check events against a reference, or on their own. Each is a data frame or a file's path.
 
@@ -79,7 +83,10 @@ def check(
         "lower": lower,
         "upper": upper,
         "std": std,
-        "segments": segments,
+        "draws": _several(draws),
+        "segments": _several(segments),
+        "protected": _several(protected),
+        "grade": grade,
     }
     settings = {
         "task": task,
@@ -87,6 +94,7 @@ def check(
         "negative": negative,
         "score_kind": score_kind,
         "threshold": threshold,
+        "adverse": adverse,
         "interval_level": level,
     }
     baseline = None if reference is None else _source(reference, "the reference")
@@ -105,6 +113,10 @@ def run(
         if each.error:
             raise each.error
     return outcome
+
+
+def _several(names: Sequence[str]) -> list[str]:
+    return [names] if isinstance(names, str) else list(names)
 
 
 def _source(events: Any, name: str) -> sources.Source:

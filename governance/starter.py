@@ -37,6 +37,7 @@ def propose(
     folder: Path,
     query: str | None = None,
     name: str | None = None,
+    task: str | None = None,
     score: str | None = None,
     label: str | None = None,
     time: str | None = None,
@@ -49,7 +50,9 @@ def propose(
     settings = {"table": table, "query": query, "sheet": sheet, "decimal": decimal, "date_format": date_format}
     given = _place(location, {key: value for key, value in settings.items() if value})
     source = open_source(parse(SourceSpec, given, origin="source"))
-    roles = infer_roles(source, score=score, label=label, time=time)
+    roles = infer_roles(source, task=task, score=score, label=label, time=time)
+    if positive is not None and roles.task != "binary":
+        raise InputError(f"--positive is for a binary model, and this one's task is {roles.task}. Check --task.")
     assert roles.columns.time is not None
     traffic = Traffic.of(source, roles.columns.time)
     schedule = traffic.schedule()
@@ -117,6 +120,9 @@ def _model_name(spec: SourceSpec) -> str:
 def _role_notes(roles: Roles, needs_positive: bool) -> Iterator[str]:
     columns = roles.columns
     chosen = {role: getattr(columns, role) for role in ("id", "time", "score", "label", "version")}
+    if roles.task != "binary":
+        classes = f" with the classes {listed(list(columns.scores), most=8)}" if columns.scores else ""
+        yield f"Task: {roles.task}{classes}. If that is wrong, name another with --task."
     yield "Roles: " + ", ".join(f"{role} = {name}" for role, name in chosen.items() if name) + "."
     yield f"Features: {len(columns.numeric):,} numeric and {len(columns.categorical):,} categorical."
     for reason in dict.fromkeys(roles.left_out.values()):
@@ -126,8 +132,8 @@ def _role_notes(roles: Roles, needs_positive: bool) -> Iterator[str]:
     if needs_positive:
         values = listed([repr(word) for word in roles.label_words])
         yield f"{columns.label} holds {values}. To check outcomes, set positive and uncomment label in the file."
-    if not roles.is_probability:
-        yield f'{columns.score} is not a probability. If it is a "percent" or a "logit", set score_kind to that.'
+    if roles.is_raw:
+        yield f'{columns.outputs[0]} is not a probability. If it is a "percent" or a "logit", set score_kind to that.'
 
 
 def _schedule_notes(schedule: Schedule) -> Iterator[str]:

@@ -3,10 +3,14 @@
 import math
 from collections.abc import Iterator, Sequence
 
+import numpy as np
+
 from governance.checks.check import Evidence, Measured, Metric, estimated
 from governance.checks.tallies import Span
+from governance.stats import calibration
 from governance.stats.base import Estimate, Z
-from governance.words import number
+from governance.stats.tally import Tally
+from governance.words import number, percent
 
 LEAST_LOG_ODDS = math.log(1.2)
 LEAST_TILT = 0.1
@@ -16,9 +20,9 @@ _EVEN = (0.75, 1.33)  # slopes at which a shift is much the same at every score
 
 
 def of(recent: Sequence[Span], evidence: Evidence) -> Measured:
-    """Diagnose the span that shows a shift or a tilt most clearly, if any does."""
+    """Diagnose the span that shows a shift or a tilt most clearly. If none does, look for a bend in this window."""
     span = max(recent, key=lambda span: max(_shifted(span), _tilted(span)))
-    if faults := list(_faults(span)):
+    if faults := list(_faults(span)) or list(_bend(span.tally)):
         sentences = [span.told(", and ".join(faults)), *_weighting(span, evidence)]
         shift = span.shift
         odds = Estimate(*(math.exp(min(x, 700)) for x in (shift.value, shift.lower, shift.upper)), shift.n)
@@ -53,6 +57,17 @@ def _faults(span: Span) -> Iterator[str]:
         yield "the model is underconfident: the true risks are spread more widely than its scores"
 
 
+def _bend(tally: Tally) -> Iterator[str]:
+    """Name the deciles that are furthest out each way. It takes both, since the average is right."""
+    bins = calibration.deciles(tally)
+    rates, variances = bins.positives / bins.counts, np.maximum(bins.scores * (1 - bins.scores), 1e-12)
+    gaps = rates - bins.scores
+    z = gaps * np.sqrt(bins.counts / variances) * (np.abs(gaps) >= LEAST_LOG_ODDS * variances)
+    if min(z.max(), -z.min()) > _CLEAR:
+        high, low = (f"{percent(bins.scores[at])} ({percent(rates[at])} happened)" for at in (z.argmin(), z.argmax()))
+        yield f"the scores have the wrong shape: too high at about {high}, and too low at about {low}"
+
+
 def _weighting(span: Span, evidence: Evidence) -> Iterator[str]:
     """Weighting multiplies the rarer outcome's odds by one factor, and does so from the model's first day."""
     tally, slope = span.tally, span.line.slope
@@ -76,7 +91,7 @@ def _weighting(span: Span, evidence: Evidence) -> Iterator[str]:
 METRIC = Metric(
     "diagnosis",
     "Diagnosis",
-    "What is wrong with the calibration, when a shift or a tilt is clear. The value is the factor on every score's "
-    "odds that would put the average right.",
+    "What is wrong with the calibration, when a shift, a tilt or a bend is clear. The value is the factor on every "
+    "score's odds that would put the average right.",
     "either",
 )

@@ -27,6 +27,8 @@ def of_selection(evidence: Evidence) -> Measured:
     model, profile = evidence.model, evidence.own_profile
     if model.threshold is None or model.adverse is None:
         reason = "Set threshold, and adverse to the side of it that harms the person, to tell who is selected."
+        if model.task == "multiclass":
+            reason = "A multiclass model has no threshold to select by, so its groups are only checked as segments."
         yield Finding("fairness", "selection_ratio", None, reason, Status.NOT_APPLICABLE)
         return
     for column in model.columns.protected:
@@ -126,8 +128,6 @@ _GAPS = tuple(
     )
 )
 MEASURES = (
-    Measure(
-        "fairness", Stage.INPUTS, of_selection, (_SELECTION,), lambda m: bool(m.columns.protected and m.columns.score)
-    ),
+    Measure("fairness", Stage.INPUTS, of_selection, (_SELECTION,), lambda m: bool(m.columns.protected)),
     Measure("fairness", Stage.OUTCOMES, of_errors, _GAPS, lambda m: binary(m) and bool(m.columns.protected)),
 )

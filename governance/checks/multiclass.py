@@ -7,6 +7,7 @@ from dataclasses import replace
 from governance.checks import calibration, performance
 from governance.checks.check import Evidence, Measure, Measured, Metric, Probe, estimated
 from governance.checks.shares import Part, compared, described
+from governance.checks.tallies import labelled, retold, spans
 from governance.config import Model
 from governance.findings import Finding, Status
 from governance.runs import Stage
@@ -47,7 +48,13 @@ def _calibration(evidence: Evidence) -> Measured:
         reason = f"The top score is off by {number(ece(top))} on average; chance would give {number(ece_floor(top))}."
         yield Finding("calibration", "ece", ece(top), reason, n=top.n)
         yield _log_loss(classes)
-        yield from _each_class(calibration.measure, classes, evidence)
+        yield from _each_class(calibration.measure if evidence.segment is None else _level, classes, evidence)
+
+
+def _level(evidence: Evidence) -> Measured:
+    """All that a segment gets for each class, or segments times classes would drown the report."""
+    tally = labelled(evidence, "calibration", "observed_expected")
+    yield tally if isinstance(tally, Finding) else retold(calibration.level, list(spans(tally, evidence)))
 
 
 def _overconfidence(top: Tally) -> Probe:
@@ -82,6 +89,8 @@ def _performance(evidence: Evidence) -> Measured:
         yield Finding("performance", "accuracy", None, _NO_EVENTS, Status.INSUFFICIENT_DATA)
         return
     yield _accuracy(classes.top.tally, profile.summary.classes if profile else None)
+    if evidence.segment is not None:
+        return
     yield from _each_class(performance.measure, classes, evidence)
     for name, each in classes.each.items():
         hits = classes.count(name, name)

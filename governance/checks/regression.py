@@ -11,10 +11,9 @@ from governance.runs import Stage
 from governance.stats import regression
 from governance.stats.base import Estimate, Z
 from governance.stats.movement import Signal
-from governance.stats.regression import Errors, Spread
-from governance.words import interval, number, percent
+from governance.stats.regression import FIFTHS, Errors, Spread
+from governance.words import FEWEST_TO_NAME, interval, number, percent
 
-_BANDS = 5
 _LEAST_GROWTH = 1.15  # of the MAE or the RMSE
 _LEAST_SD_RATIO = 1.2
 _LEAST_SPREAD_CHANGE = math.log(1.5)
@@ -25,7 +24,8 @@ Part = Callable[[Errors, Errors | None, Evidence], Measured]
 def _calibration(now: Errors, then: Errors | None, evidence: Evidence) -> Measured:
     bias = now.signed.estimate()
     reason = f"The model predicted {number(now.predictions.mean)} on average and the outcome was "
-    reason += f"{number(now.outcomes.mean)}: {_miss(bias)}."
+    times = f" ({number(now.outcomes.mean / now.predictions.mean)} times that)" if now.bands.centres[0] > 0 else ""
+    reason += f"{number(now.outcomes.mean)}{times}: {_miss(bias)}."
     variance = _variance(now.signed, then.signed if then else None, now.signed.skewness)
     signal = Signal(bias.value, 0.0, now.n, variance)
     yield Probe(estimated("calibration", "bias", bias, reason), signal, _least_bias(now, then), anchored=True)
@@ -69,7 +69,7 @@ def _slope(now: Errors) -> Finding | Probe:
     slope = regression.slope(now)
     if math.isnan(slope.value):
         return estimated("calibration", "mean_slope", slope, "No line can be fitted: the predictions do not differ.")
-    lean = "vary too much" if slope.value < 1 else "vary too little"
+    lean = "rise too steeply" if slope.value < 1 else "do not rise steeply enough"
     reason = f"The outcome rises by {number(slope.value)} for each unit of prediction ({interval(slope)})"
     reason += ", where 1 is right." if slope.lower <= 1 <= slope.upper else f": the predictions {lean}."
     # The slope rests on the few events at the ends, so its tail is longer than the mean's.
@@ -80,9 +80,9 @@ def _slope(now: Errors) -> Finding | Probe:
 
 def _bands(now: Errors, then: Errors | None) -> Measured:
     """Look for a bend, which the bias and the slope both miss."""
-    bands, before = now.bands.into(_BANDS), then.bands.into(_BANDS) if then else None
-    for place in range(_BANDS) if bands.counts.size == _BANDS else ():
-        errors, usual = bands.error(place), before.error(place) if before and before.counts.size == _BANDS else None
+    bands, before = now.bands.into(FIFTHS), then.bands.into(FIFTHS) if then else None
+    for place in range(FIFTHS) if bands.counts.size == FIFTHS else ():
+        errors, usual = bands.error(place), before.error(place) if before and before.counts.size == FIFTHS else None
         bias = errors.estimate()
         reason = f"In the fifth of events predicted at about {number(bands.centres[place])}, {_miss(bias)}."
         signal = Signal(bias.value, 0.0, errors.n, _variance(errors, usual, 2 * now.signed.skewness))
@@ -118,7 +118,7 @@ def _loss(metric: str, now: Spread, then: Spread | None, power: int, rounding: f
 def _spread(now: Errors, then: Errors | None, evidence: Evidence) -> Measured:
     against = f", against {number(then.signed.sd)} in the reference" if then else ""
     reason = f"The errors have an SD of {number(now.signed.sd)}{against}."
-    yield Finding("variance", "residual_sd", now.signed.sd, reason, n=now.n)
+    yield estimated("variance", "residual_sd", regression.error_sd(now), reason)
     if evidence.segment is None and (growth := _growth(now)):
         yield _spread_ratio(growth, _growth(then) if then else None)
     if (column := evidence.model.columns.std) and evidence.summary.residuals:
@@ -126,9 +126,9 @@ def _spread(now: Errors, then: Errors | None, evidence: Evidence) -> Measured:
 
 
 def _growth(errors: Errors) -> Signal | None:
-    """The log of the ratio between the mean absolute errors of the highest and the lowest predictions."""
-    bands = errors.bands.into(_BANDS)
-    low, high = bands.size(0), bands.size(-1)
+    """The log of the ratio between the errors' spreads at the highest and the lowest predictions, bias aside."""
+    bands = errors.bands.into(FIFTHS)
+    low, high = bands.width(0), bands.width(-1)
     if bands.counts.size < 2 or min(low.n, high.n) < 2 or min(low.mean, high.mean) <= _rounding(errors):
         return None
     n, skewness = low.n + high.n, errors.absolute.skewness
@@ -137,14 +137,21 @@ def _growth(errors: Errors) -> Signal | None:
 
 
 def _spread_ratio(now: Signal, then: Signal | None) -> Finding | Probe:
-    ratio = math.exp(now.value)
-    reason = f"Errors in the highest fifth of predictions are {number(ratio)} times as large as in the lowest"
+    log = Estimate.normal(now.value, math.sqrt(now.unit_variance / now.n), int(now.n))
+    ratio = Estimate(_exp(log.value), _exp(log.lower), _exp(log.upper), log.n)
+    reason = f"Errors are spread {number(ratio.value)} times as widely in the highest fifth of predictions as in the "
+    reason += "lowest"
     if then is None:
-        return Finding("variance", "spread_ratio", ratio, f"{reason}.", n=int(now.n))
+        return estimated("variance", "spread_ratio", ratio, f"{reason}.")
     reason += f", against {number(math.exp(then.value))} in the reference."
     signal = replace(now, expected=then.value, variance=max(now.unit_variance, then.unit_variance), reference_n=then.n)
-    finding = Finding("variance", "spread_ratio", ratio, reason, n=int(now.n))
-    return Probe(finding, signal, _LEAST_SPREAD_CHANGE, enough=60, shown=lambda log: math.exp(min(log, 700)))
+    return Probe(
+        estimated("variance", "spread_ratio", ratio, reason), signal, _LEAST_SPREAD_CHANGE, enough=60, shown=_exp
+    )
+
+
+def _exp(log: float) -> float:
+    return math.exp(min(log, 700))
 
 
 def _stated(squares: Spread, labelled: int, column: str) -> Finding | Probe:
@@ -166,8 +173,9 @@ def _stated(squares: Spread, labelled: int, column: str) -> Finding | Probe:
 
 def _measured(check: str, metric: str, part: Part, evidence: Evidence) -> Measured:
     now, before = evidence.summary.residuals, evidence.own_profile.summary.residuals if evidence.own_profile else None
-    if now is None or now.errors.n < 2:
-        reason = "Fewer than two events have both a prediction and an outcome."
+    fewest = 2 if evidence.segment is None else FEWEST_TO_NAME
+    if now is None or now.errors.n < fewest:
+        reason = f"Fewer than {fewest} events have both a prediction and an outcome."
         yield Finding(check, metric, None, reason, Status.INSUFFICIENT_DATA, n=now.errors.n if now else 0)
     else:
         yield from part(now.errors, before.errors if before and before.errors.n >= 30 else None, evidence)
@@ -208,7 +216,8 @@ MEASURES = (
         Metric(
             "spread_ratio",
             "Spread by prediction",
-            "The MAE of the highest fifth of predictions over that of the lowest. Only a change is a fault.",
+            "The errors' mean distance from their own mean in the highest fifth of predictions, over that in the "
+            "lowest. Only a change is a fault.",
             "either",
             "1.5 times the reference's, or two thirds",
         ),

@@ -58,6 +58,9 @@ def _spreads(tally: Tally, model: Model) -> Measured:
     yield estimated("variance", "sd_ratio", ratio, f"{reason} A difference alone is no fault.")
     reason = f"If events were independent and the spreads equal, p would be {number(test.p_value, 2)}."
     yield Finding("variance", "brown_forsythe", test.statistic, reason, n=tally.n)
+    if math.isfinite(r := spread.binormal_r(positive, negative)):
+        reason = f"If both outcomes' scores were normal, the ROC curve would {'' if abs(r) <= 2 else 'not '}"
+        yield Finding("variance", "binormal_r", r, f"{reason}dip noticeably. They seldom are.", n=tally.n)
 
 
 def _hull(tally: Tally, direction: Direction) -> Finding:
@@ -88,6 +91,13 @@ _METRICS = (
     Metric("sd_negative", "SD of negatives", f"The standard deviation of the negatives' scores. {_SCALE}", "either"),
     Metric("sd_ratio", "SD ratio", "The positives' standard deviation over the negatives'.", "either"),
     Metric("brown_forsythe", "Brown-Forsythe", "The F statistic for equal spread about each median.", "higher"),
+    Metric(
+        "binormal_r",
+        "Binormal r",
+        "The gap between the outcomes' means over that between their SDs. From -2 to 2, normal scores would reverse.",
+        "either",
+        source="Hillis and Berbaum (2011)",
+    ),
     Metric("hull_gap", "Hull gap", "The furthest that the ROC curve falls below its convex hull.", "higher"),
 )
 MEASURES = (Measure("variance", Stage.OUTCOMES, measure, _METRICS, binary),)

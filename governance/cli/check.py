@@ -8,6 +8,7 @@ import typer
 from governance.cli.common import AsJson, DecimalMark, Name, Positive, Sheet, Verbose, print_json, print_verdict, say
 
 app = typer.Typer()
+Names = list[str] | None
 
 
 @app.command()
@@ -15,8 +16,8 @@ def check(
     file: Annotated[Path, typer.Argument(help="A CSV, Parquet, JSON Lines or xlsx file of events.")],
     reference: Annotated[Path | None, typer.Option(help="A file of events to compare with.")] = None,
     score: Annotated[
-        list[str] | None,
-        typer.Option(help="The column of scores or predictions. For multiclass, each class's: COLUMN or CLASS=COLUMN."),
+        Names,
+        typer.Option(help="The column of scores or predictions. For multiclass: p_a,p_b or a=p_a,b=p_b or 'p_*'."),
     ] = None,
     label: Annotated[Name, typer.Option(help="The column of outcomes.")] = None,
     id: Annotated[Name, typer.Option(help="The column of ids, so that no event counts twice.")] = None,
@@ -28,8 +29,12 @@ def check(
     lower: Annotated[Name, typer.Option(help="The column of the intervals' lower bounds.")] = None,
     upper: Annotated[Name, typer.Option(help="The column of their upper bounds.")] = None,
     std: Annotated[Name, typer.Option(help="The column of the scores' standard deviations.")] = None,
+    draws: Annotated[Names, typer.Option(help="A column of draws from the model's distribution. Repeat it.")] = None,
     level: Annotated[float | None, typer.Option(help="The intervals' stated level, such as 0.9.")] = None,
-    segment: Annotated[list[str] | None, typer.Option(help="A column whose groups are also checked apart.")] = None,
+    segment: Annotated[Names, typer.Option(help="A column whose groups are also checked apart.")] = None,
+    protected: Annotated[Names, typer.Option(help="A column whose groups are also compared for fairness.")] = None,
+    adverse: Annotated[Name, typer.Option(help="The side of the threshold that harms the person: high or low.")] = None,
+    grade: Annotated[Name, typer.Option(help="The column of rating grades.")] = None,
     sheet: Sheet = None,
     decimal: DecimalMark = None,
     html: Annotated[Path | None, typer.Option(help="Write the report here.")] = None,
@@ -59,7 +64,11 @@ def check(
         upper=upper,
         std=std,
         level=level,
+        draws=draws or (),
         segments=segment or (),
+        protected=protected or (),
+        adverse=adverse,
+        grade=grade,
     )
     findings = checked.report.findings
     if html:

@@ -9,6 +9,8 @@ from pydantic import Field, field_validator, model_validator
 from governance.config.base import Section
 
 MOST_FEATURES = 5_000
+MOST_CLASSES = 100
+MOST_GROUPINGS = 20
 
 
 class Columns(Section):
@@ -27,6 +29,8 @@ class Columns(Section):
     upper: str | None = None
     std: str | None = None
     draws: tuple[str, ...] = ()
+    shap: dict[str, str] = Field(default_factory=dict)  # each feature, and the column of its logged SHAP value
+    shap_base: str | None = None  # the column of the base value that those start from
 
     @field_validator("scores")
     @classmethod
@@ -41,11 +45,20 @@ class Columns(Section):
         return spelt
 
     @model_validator(mode="after")
+    def _within_limits(self) -> Self:
+        for what, named, most, remedy in (
+            ("features", self.features, MOST_FEATURES, "keep those that the model relies on most"),
+            ("classes", self.scores, MOST_CLASSES, "add the rarest classes' scores into one class"),
+            ("segment, protected and grade columns", self.groupings, MOST_GROUPINGS, "keep those that matter most"),
+        ):
+            if len(named) > most:
+                raise ValueError(f"{len(named):,} {what} are more than the limit of {most:,}; {remedy}")
+        return self
+
+    @model_validator(mode="after")
     def _one_role_each(self) -> Self:
-        if len(self.features) > MOST_FEATURES:
-            raise ValueError(f"{len(self.features):,} features are more than the limit of {MOST_FEATURES:,}")
         uses = Counter([self.id, self.time, self.label, self.version, *self.outputs, *self.spreads, *self.numeric])
-        uses.update([*self.categorical, *set(self.groupings) - set(self.categorical)])
+        uses.update([*self.contributions, *self.categorical, *set(self.groupings) - set(self.categorical)])
         if repeated := [name for name, times in uses.items() if name is not None and times > 1]:
             raise ValueError(f"column {repeated[0]!r} is named twice; give it one role")
         return self
@@ -65,10 +78,15 @@ class Columns(Section):
         return tuple(filter(None, (self.lower, self.upper, self.std, *self.draws)))
 
     @property
+    def contributions(self) -> tuple[str, ...]:
+        """The columns in which the model logs its explanation."""
+        return tuple(filter(None, (*self.shap.values(), self.shap_base)))
+
+    @property
     def groupings(self) -> tuple[str, ...]:
         return tuple(dict.fromkeys(filter(None, (*self.segments, *self.protected, self.grade))))
 
     @property
     def wide(self) -> tuple[str, ...]:
-        """The features that are only counted and sampled. All other columns are narrow, and held in full."""
-        return tuple(name for name in self.features if name not in self.groupings)
+        """The columns that are only counted and sampled. All other columns are narrow, and held in full."""
+        return tuple(name for name in (*self.features, *self.contributions) if name not in self.groupings)

@@ -23,7 +23,7 @@ _SCORE_RANGES = {"probability": (0.0, 1.0), "percent": (0.0, 100.0)}
 _LABEL_KINDS = {"binary": Kind.LABEL, "multiclass": Kind.LEVEL, "regression": Kind.NUMBER}
 _OTHER_TASKS_KEYS = {
     "binary": (),
-    "multiclass": ("positive", "negative", "threshold"),
+    "multiclass": ("positive", "negative", "threshold", "adverse"),
     "regression": ("positive", "negative"),
 }
 
@@ -67,9 +67,12 @@ class Model(Section):
             )
         if self.task != "multiclass" and columns.scores:
             raise ValueError('columns.scores is for task = "multiclass"; set that, or name one column as columns.score')
+        if self.task != "binary" and columns.grade:
+            raise ValueError("columns.grade is for a binary model's rating grades; list it in columns.segments instead")
         for key in _OTHER_TASKS_KEYS[self.task]:
             if getattr(self, key) != Model.model_fields[key].default:
                 raise ValueError(f"{key} has no meaning when task is {self.task!r}; remove it")
+        (self.uncertainty or UncertaintySpec()).suit(self.task, columns)
         return self
 
     @property
@@ -89,7 +92,7 @@ class Model(Section):
         kinds.update((name, Kind.NUMBER) for name in (*columns.outputs, *columns.spreads))
         kinds.update((name, Kind.LEVEL) for name in columns.groupings)
         if features:
-            kinds.update((name, Kind.NUMBER) for name in columns.numeric)
+            kinds.update((name, Kind.NUMBER) for name in (*columns.numeric, *columns.contributions))
             kinds.update((name, Kind.LEVEL) for name in columns.categorical)
         bounds = self.score_range
         return Layout(
@@ -99,6 +102,7 @@ class Model(Section):
             positive=self.positive,
             negative=self.negative,
             ranges=dict.fromkeys(columns.outputs, bounds) if bounds else {},
+            open_ended=frozenset(filter(None, (columns.lower, columns.upper))),
         )
 
 

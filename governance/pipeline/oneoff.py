@@ -14,6 +14,8 @@ from governance.pipeline.profiling import profile
 from governance.reports.window import WindowReport
 from governance.runs import Stage
 from governance.sources.classes import class_columns
+from governance.sources.groups import refuse_crowded
+from governance.sources.target import refuse_amounts
 from governance.summaries.algebra import add, compact
 from governance.summaries.inputs import Grids
 from governance.summaries.stages import of_inputs, of_outcomes
@@ -28,6 +30,9 @@ def check(
     model = _model(current, reference, columns, settings)
     feed = Feed(current, model)
     feed.require(*(name for name in model.layout().kinds if name not in model.columns.features))
+    refuse_crowded(current, model)
+    if model.task == "binary" and model.columns.label:
+        refuse_amounts(current, model.columns.label)
     profiled = profile(Feed(reference, model)) if reference else None
     blank = Grids.blank(model)
     grids = profiled.grids if profiled else lambda _: blank
@@ -52,9 +57,10 @@ def _model(
     taken = [name for each in named for name in ([each] if isinstance(each, str) else each)]
     numeric, categorical = sources.infer_features(reference or current, taken)
     given = {key: value for key, value in settings.items() if value is not None}
+    grouped = dict.fromkeys([*roles["segments"], *roles["protected"]])
     described = {
         "name": current.name,
-        "columns": {"numeric": numeric, "categorical": [*categorical, *roles["segments"]]} | roles,
+        "columns": {"numeric": numeric, "categorical": [*categorical, *grouped]} | roles,
     }
     return parse(Model, described | given, origin="")
 

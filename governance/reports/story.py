@@ -16,6 +16,11 @@ _FAULTS = {
     "performance": "a loss of performance",
     "fairness": "a changed gap between groups",
 }
+_VARIANCE_FAULTS = {
+    "rank_reversal": "its ranking reverses at the extreme scores",
+    "spread_ratio": "a changed spread of errors",
+    "standardised_sd": "a wrongly stated SD",
+}
 
 
 class Topic(NamedTuple):
@@ -56,7 +61,7 @@ def headline(findings: Sequence[Finding]) -> str:
     worst = [finding for finding in findings if finding.status is status]
     if status is Status.BREACH:
         faults = (_naming(_fault(check, found), "in", found) for check, found in by_check(worst).items())
-        return f"This model needs attention: {'; '.join(faults)}."
+        return f"This model needs attention: {'; '.join(faults)}.{_sound(worst, findings)}"
     if status is Status.ERROR:
         return f"This model's health is not known: {_checks(worst)} failed."
     if status is Status.INSUFFICIENT_DATA:
@@ -102,9 +107,16 @@ def by_check(findings: Iterable[Finding]) -> dict[str, list[Finding]]:
     return dict(groups)
 
 
+def _sound(breaches: Sequence[Finding], findings: Sequence[Finding]) -> str:
+    """Bad data alone must not read as a bad model."""
+    statuses = {finding.status for finding in findings if finding.check == "calibration"} - {Status.INFO}
+    only_data = all(finding.check == "quality" for finding in breaches)
+    return " It is well calibrated on the events that can be used." if only_data and statuses == {Status.OK} else ""
+
+
 def _fault(check: str, findings: Sequence[Finding]) -> str:
-    if all(finding.metric == "rank_reversal" for finding in findings):
-        return "its ranking reverses at the extreme scores"
+    if len({finding.metric for finding in findings}) == 1 and findings[0].metric in _VARIANCE_FAULTS:
+        return _VARIANCE_FAULTS[findings[0].metric]
     return _FAULTS.get(check, f"a {check} breach")
 
 

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from fnmatch import fnmatchcase
 from itertools import product
 
 from governance.errors import InputError
@@ -15,9 +16,10 @@ _WORD = re.compile(r"[A-Z]?[a-z]+|[^\W\d_]+|\d+")
 
 
 def class_columns(given: Sequence[str], source: Source, label: str | None) -> dict[str, str]:
-    """Map classes to columns, given as `column` or `class=column`, singly or with commas between them."""
+    """Map classes to columns, given as `column` or `class=column` or `p_*`, singly or with commas between them."""
     present = set(source.columns())
     entries = [entry.strip() for each in given for entry in ([each] if each in present else each.split(","))]
+    entries = [column for entry in entries for column in _matching(entry, source.columns(), label)]
     pairs = [("", "", entry) if entry in present else entry.rpartition("=") for entry in entries if entry]
     bare = [column for name, _, column in pairs if not name]
     found = dict(zip(bare, _names(bare, _labels(source, label)), strict=True))
@@ -25,6 +27,12 @@ def class_columns(given: Sequence[str], source: Source, label: str | None) -> di
     if len(mapped) < len(pairs):
         raise InputError("Two score columns are for the same class. Give each as class=column.")
     return mapped
+
+
+def _matching(entry: str, columns: list[str], label: str | None) -> list[str]:
+    if entry in columns or "*" not in entry:
+        return [entry]
+    return [column for column in columns if column != label and fnmatchcase(column, entry)] or [entry]
 
 
 def _labels(source: Source, label: str | None) -> list[str]:

@@ -78,7 +78,7 @@ def calibration_line(tally: Tally) -> Line:
     """Regress the outcomes on the scores' log-odds, leaving out scores of exactly 0 and 1."""
     tally = _uncertain(tally)
     log_odds = _logit(tally.scores)
-    if _overlap(log_odds[tally.positives > 0], log_odds[tally.negatives > 0]):
+    if overlap(log_odds[tally.positives > 0], log_odds[tally.negatives > 0]):
         centre = float(log_odds.mean())  # or scores that barely differ would make the fit singular
         design = np.stack([np.ones_like(log_odds), log_odds - centre])
         if fit := logistic.fit(design, log_odds, tally.positives, tally.counts):
@@ -194,7 +194,7 @@ def _logit(p: Floats) -> Floats:
     return np.log(p / (1 - p))
 
 
-def _overlap(some: Floats, others: Floats) -> bool:
+def overlap(some: Floats, others: Floats) -> bool:
     """Whether no cut-off separates two sorted arrays."""
     return bool(some.size and others.size and some[0] < others[-1] and others[0] < some[-1])
 

@@ -1,12 +1,14 @@
 """The errors of numeric predictions. An error is the outcome minus the prediction, so a positive one fell short."""
 
 from dataclasses import dataclass
-from math import nan, sqrt
+from math import exp, nan, sqrt
 
 import numpy as np
 from scipy.special import logit
 
-from governance.stats.base import Estimate, Floats, dot
+from governance.stats.base import Counts, Estimate, Floats, Z, dot
+
+FIFTHS = 5
 
 
 @dataclass(frozen=True)
@@ -70,12 +72,15 @@ class Bands:
     errors: Floats
     absolute: Floats
     squared: Floats
+    scatter: Floats  # of the errors' distances from the mean error of their fifth, in the events summarized with them
 
     @classmethod
     def of(cls, predictions: Floats, errors: Floats) -> "Bands":
         """Group events finely: none spans a decile's edge or splits a tie, and they shrink to one at the ends."""
         distinct, place, counts = np.unique(predictions, return_inverse=True, return_counts=True)
-        sums = (np.bincount(place, values, distinct.size) for values in (errors, np.abs(errors), errors * errors))
+        fifth = (FIFTHS * _ranks(counts)).astype(np.int64)[place]
+        scatter = np.abs(errors - (np.bincount(fifth, errors) / np.maximum(np.bincount(fifth), 1))[fifth])
+        sums = (np.bincount(place, each, distinct.size) for each in (errors, np.abs(errors), errors * errors, scatter))
         return cls(counts.astype(np.float64), distinct * counts, *sums)._fine()
 
     def __add__(self, other: "Bands") -> "Bands":
@@ -88,7 +93,7 @@ class Bands:
 
     def into(self, parts: int) -> "Bands":
         """Merge into so many bands of about equal count. Tied predictions leave fewer."""
-        return self._merged(np.floor(parts * self._ranks()))
+        return self._merged(np.floor(parts * _ranks(self.counts)))
 
     def error(self, place: int) -> Spread:
         return self._spread(self.errors, place)
@@ -97,19 +102,20 @@ class Bands:
         """The absolute errors of one band."""
         return self._spread(self.absolute, place)
 
+    def width(self, place: int) -> Spread:
+        """The sizes of one fifth's errors once its bias is taken out."""
+        error, total = self.error(place), float(self.scatter[place])
+        return Spread(error.n, total / error.n, max(error.squares - total * total / error.n, 0.0))
+
     def _spread(self, sums: Floats, place: int) -> Spread:
         n, total = float(self.counts[place]), float(sums[place])
         return Spread(int(n), total / n, max(float(self.squared[place]) - total * total / n, 0.0))
 
     def _rows(self) -> Floats:
-        return np.stack([self.counts, self.predictions, self.errors, self.absolute, self.squared])
-
-    def _ranks(self) -> Floats:
-        ranks: Floats = (np.cumsum(self.counts) - self.counts / 2) / max(self.counts.sum(), 1)
-        return ranks
+        return np.stack([self.counts, self.predictions, self.errors, self.absolute, self.squared, self.scatter])
 
     def _fine(self) -> "Bands":
-        ranks = self._ranks()
+        ranks = _ranks(self.counts)
         return self._merged(np.round(8 * logit(ranks)) + np.floor(10 * ranks))
 
     def _merged(self, rising: Floats) -> "Bands":
@@ -146,6 +152,16 @@ def r_squared(errors: Errors) -> float:
     return 1 - errors.squared.mean * errors.n / errors.outcomes.squares if errors.outcomes.squares else nan
 
 
+def error_sd(errors: Errors) -> Estimate:
+    """The SD of the errors about their own mean, with an interval that allows for their kurtosis."""
+    n, bias, second = errors.n, errors.signed.mean, errors.signed.squares / max(errors.n, 1)
+    if n < 2 or second**2 == 0:
+        return Estimate(errors.signed.sd, nan, nan, n)
+    fourth = errors.squared.squares / n + second**2 - 4 * bias * errors.signed.cubes / n - 4 * bias**2 * second
+    reach = exp(Z * sqrt((min(max(fourth / second**2, 1), n) - (n - 3) / n) / (n - 1)) / 2)
+    return Estimate(errors.signed.sd, errors.signed.sd / reach, errors.signed.sd * reach, n)
+
+
 def slope(errors: Errors) -> Estimate:
     """The least-squares slope of the outcome on the prediction, with an interval that allows unequal spread.
 
@@ -159,3 +175,8 @@ def slope(errors: Errors) -> Estimate:
     fitted = errors.signed.mean + tilt * centred
     unexplained = np.maximum(bands.squared - 2 * fitted * bands.errors + bands.counts * fitted**2, 0)
     return Estimate.normal(1 + tilt, sqrt(dot(centred**2, unexplained) * n / (n - 2)) / across, n)
+
+
+def _ranks(counts: Floats | Counts) -> Floats:
+    """The share of events below the middle of each group."""
+    return np.asarray((np.cumsum(counts) - counts / 2) / max(counts.sum(), 1))

@@ -54,6 +54,15 @@ def sd_ratio(positive: Moments, negative: Moments) -> Estimate:
     return _around(positive.sd.value / negative.sd.value, sqrt(positive.log_error**2 + negative.log_error**2), n)
 
 
+def binormal_r(positive: Moments, negative: Moments) -> float:
+    """The gap between the means over that between the SDs (Hillis and Berbaum, 2011).
+
+    If both outcomes' scores were normal, their ROC curve would cross the diagonal this many SDs from either mean.
+    """
+    wider = positive.sd.value - negative.sd.value
+    return (positive.mean.value - negative.mean.value) / wider if wider else nan
+
+
 def brown_forsythe(tally: Tally) -> Test:
     """The F test of whether the two outcomes' scores lie equally far from their medians."""
     if min(tally.n_positive, tally.n_negative) < 2:

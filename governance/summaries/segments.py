@@ -11,7 +11,7 @@ from governance.words import FEWEST_TO_NAME
 
 T = TypeVar("T")
 
-MOST_GROUPS = 50  # of one column, in one window
+MOST_GROUPS = 100  # of one column, in one window
 _MISSING = "(missing)"
 
 

@@ -8,6 +8,8 @@ from governance.config import Columns, Model
 from governance.findings import Status
 from governance.runs import Stage
 from governance.summaries.algebra import compact
+from governance.summaries.inputs import Grids
+from governance.summaries.reference import Profile, Reference
 from governance.summaries.scan import Cohort
 from governance.summaries.stages import of_outcomes
 
@@ -37,6 +39,15 @@ def judged(model, windows, alpha=DAILY):
         history, earlier = [result.signals, *history], [compact(summaries), *earlier]
         assert not [finding for finding in result.findings if finding.status is Status.ERROR]
         yield result.findings
+
+
+def compared(model, events, before):
+    """Return the findings of a one-off check against a reference."""
+    now, then = (of_outcomes(Cohort({None: each}), model) for each in (events, before))
+    reference = Reference("before", None, (Profile(None, Grids.blank(model), then[None]),))
+    findings = evaluate(Stage.OUTCOMES, now, Setting(model, reference)).findings
+    assert not [finding for finding in findings if finding.status is Status.ERROR]
+    return findings
 
 
 def breaches(findings):

@@ -1,4 +1,4 @@
-"""A regressor's errors: by prediction, and by segment."""
+"""A regressor's errors, by the size of its predictions."""
 
 from dataclasses import replace
 from math import sqrt
@@ -27,15 +27,7 @@ def section(report: WindowReport) -> Section | None:
         bands = _bands(summary.residuals.errors)
         before = _bands(usual.errors) if usual and usual.errors.n >= FEWEST_TO_NAME else None
         charts += [replace(c, title=report.titled(c.title, version)) for c in (_means(bands), _sizes(bands, before))]
-        by_band = {str(place + 1): (bands, place) for place in range(bands.counts.size)}
-        tables.append(_table(report.titled("Errors by band of the prediction", version), "Band", by_band))
-        by_segment = {
-            name: (part.residuals.errors.bands.into(1), 0)
-            for name, part in summary.segments.items()
-            if part.residuals and part.residuals.errors.n
-        }
-        if by_segment:
-            tables.append(_table(report.titled("Errors by segment", version), "Segment", by_segment))
+        tables.append(_table(report.titled("Errors by band of the prediction", version), bands))
     return Section("Prediction errors", [_INTRO], charts, tables) if charts else None
 
 
@@ -80,10 +72,10 @@ def _sizes(bands: Bands, before: Bands | None) -> Chart:
     )
 
 
-def _table(title: str, head: str, groups: dict[str, tuple[Bands, int]]) -> Table:
-    rows = [(name, *_cells(*group)) for name, group in groups.items() if group[0].counts[group[1]] >= FEWEST_TO_NAME]
-    note = f"Those with fewer than {FEWEST_TO_NAME} events are left out." if len(rows) < len(groups) else ""
-    return Table(title, (head, *_HEADS), rows, figures=_HEADS, note=note, folded=head == "Band")
+def _table(title: str, bands: Bands) -> Table:
+    rows = [(str(place + 1), *_cells(bands, place)) for place, n in enumerate(bands.counts) if n >= FEWEST_TO_NAME]
+    note = f"Those with fewer than {FEWEST_TO_NAME} events are left out." if len(rows) < bands.counts.size else ""
+    return Table(title, ("Band", *_HEADS), rows, figures=_HEADS, note=note, folded=True)
 
 
 def _cells(bands: Bands, place: int) -> tuple[str, ...]:

@@ -13,8 +13,8 @@ from governance.stats import calibration
 from governance.stats.base import Estimate
 from governance.stats.proportions import share
 from governance.stats.tally import Tally
-from governance.summaries.outcomes import Grade, Outcomes, coarse, threshold_of
-from governance.words import counted, percent
+from governance.summaries.outcomes import Grade, Labels, Outcomes, coarse, threshold_of
+from governance.words import counted, number, percent
 
 _RARE = 0.02  # a median score below this would crowd the deciles into one corner of a linear axis
 _BINS = 25
@@ -40,13 +40,21 @@ def section(report: WindowReport) -> Section | None:
             bins = calibration.deciles(tally)
             axis = _axis(tally, bins)
             drawn = (
-                _diagram(tally, bins, axis, summary.labels.unknown if summary.labels else 0),
+                _diagram(tally, bins, axis, summary.labels),
                 _scores(tally, axis, threshold_of(report.model)),
             )
             charts += [replace(chart, title=report.titled(chart.title, version)) for chart in drawn]
             by = report.model.columns.grade if summary.outcomes.grades else "decile of the score"
             tables.append(_table(report.titled(f"Outcomes by {by}", version), summary.outcomes, bins))
-    return Section("Reliability", [_INTRO], charts, tables) if charts else None
+    diagnosed = (f for f in report.findings if f.metric == "diagnosis" and f.segment is None)
+    told = [f"{report.titled('Diagnosis', finding.model_version)}: {finding.reason}" for finding in diagnosed]
+    return Section("Reliability", [_INTRO, *told], charts, tables) if charts else None
+
+
+def diagram(tally: Tally) -> Chart:
+    """Return the reliability diagram on an axis of its own."""
+    bins = calibration.deciles(tally)
+    return _diagram(tally, bins, _axis(tally, bins), None)
 
 
 def _axis(tally: Tally, bins: calibration.Bins) -> Axis:
@@ -58,18 +66,21 @@ def _axis(tally: Tally, bins: calibration.Bins) -> Axis:
     return replace(axis, span=(scale.low, scale.high))
 
 
-def _diagram(tally: Tally, bins: calibration.Bins, axis: Axis, unknown: int) -> Chart:
+def _diagram(tally: Tally, bins: calibration.Bins, axis: Axis, labels: Labels | None) -> Chart:
     rates, scale = _rates(bins), fit(axis, [])
     ends = [scale.low, scale.high]
     lower, upper = [rate.lower for rate in rates], [rate.upper for rate in rates]
     note = f"{counted(tally.n, 'labelled event')}, {tally.n_positive:,} of them positive."
-    if unknown:
-        note += f" Another {unknown:,} have no label yet, and may differ."
+    if labels and labels.unknown:
+        note += f" Another {labels.unknown:,} have no label yet, and may differ."
+    if labels and labels.invalid:
+        note += f" Left out: {counted(labels.invalid, 'event')} whose label is neither outcome."
+    note += f" ECE is {number(calibration.ece(tally))}; chance alone would give {number(calibration.ece_floor(tally))}."
     if axis.kind == "log":
         note += " Both axes are logarithmic, and a rate of zero is drawn at the foot."
     return Chart(
         "Reliability diagram",
-        "The observed rate of positives against the predicted probability. The table below gives figures.",
+        "The observed rate of positives against the predicted probability.",
         axis,
         replace(axis, title="Observed rate"),
         [

@@ -12,11 +12,15 @@ from governance.reports.contents import WindowReport
 from governance.reports.section import Section, Table
 from governance.summaries import segments
 from governance.summaries.summary import Summary, Version
-from governance.words import FEWEST_TO_NAME, percent
+from governance.words import FEWEST_TO_NAME, listed, percent
 
 Groups = dict[str, list[Finding]]
 
-_COMPARED = ("location", "observed_expected", "slope", "auc", "bias", "mae", "accuracy", "log_loss", "coverage")
+_COMPARED = (
+    *("location", "observed_expected", "slope", "auc"),
+    *("bias", "mae", "residual_sd", "overconfidence", "accuracy", "log_loss", "coverage"),
+)
+_TITLES = {"location": "Shift in the score"}
 _FAIRNESS = ("selection_ratio", "false_positive_gap", "false_negative_gap", "calibration_gap")
 _DRAWN = ("observed_expected", "selection_ratio")  # ratios, for which 1 is even
 _MOST_DRAWN = 12
@@ -64,15 +68,31 @@ def _tables(where: str, column: str, groups: Groups, summary: Summary) -> Iterat
             name: [finding for finding in found if (finding.check == "fairness") == (metrics is _FAIRNESS)]
             for name, found in groups.items()
         }
-        valued = {f.metric: f for found in own.values() for f in found if f.value is not None}
+        valued = {name: f for found in own.values() for name in metrics if (f := _one(found, name))}
         if shown := [name for name in metrics if name in valued]:
-            heads = ("Status", "Group", "Events", *(metric(valued[name].check, name).title for name in shown))
+            figures = ("Events", *(_title(valued[name]) for name in shown))
             rows = [
-                (_status(found), _level(name, column), f"{_rows(summary.segments[name]):,}", *_cells(found, shown))
+                (
+                    _status(found),
+                    _level(name, column),
+                    f"{_rows(summary.segments[name]):,}",
+                    *_cells(found, shown),
+                    _flagged(found),
+                )
                 for name, found in own.items()
             ]
             folded = len(rows) > _LONGEST_OPEN and rows[0][0] is not Status.BREACH
-            yield Table(f"{title} {where}", heads, rows, heads[2:], said, folded)
+            yield Table(f"{title} {where}", ("Status", "Group", *figures, "Flagged for"), rows, figures, said, folded)
+
+
+def _title(finding: Finding) -> str:
+    return _TITLES.get(finding.metric) or metric(finding.check, finding.metric).title
+
+
+def _flagged(found: Sequence[Finding]) -> str:
+    """Name what a group's status rests on, since the table has no room for every measure."""
+    flagged = (f for f in found if f.status in (Status.BREACH, Status.ERROR, Status.WARN))
+    return listed(list(dict.fromkeys(map(_title, flagged))))
 
 
 def _cells(found: Sequence[Finding], metrics: Sequence[str]) -> Iterator[str]:
@@ -83,7 +103,7 @@ def _cells(found: Sequence[Finding], metrics: Sequence[str]) -> Iterator[str]:
 
 
 def _chart(name: str, where: str, column: str, groups: Groups) -> Chart | None:
-    valued = {group: f for group, found in groups.items() if (f := _one(found, name)) and f.value is not None}
+    valued = {group: f for group, found in groups.items() if (f := _one(found, name))}
     if len(valued) < 2:
         return None
     drawn = dict(list(valued.items())[:_MOST_DRAWN])
@@ -103,7 +123,9 @@ def _chart(name: str, where: str, column: str, groups: Groups) -> Chart | None:
 
 
 def _one(found: Sequence[Finding], name: str) -> Finding | None:
-    return next((finding for finding in found if finding.metric == name and finding.class_label is None), None)
+    """Return the group's one value of a metric. A multiclass model has several of some, and they are left out."""
+    valued = [finding for finding in found if finding.metric == name and finding.value is not None]
+    return valued[0] if len(valued) == 1 and valued[0].class_label is None else None
 
 
 def _status(found: Sequence[Finding]) -> Status:

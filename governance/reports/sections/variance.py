@@ -6,16 +6,19 @@ from math import nan
 
 import numpy as np
 
+from governance.checks.catalogue import metric
 from governance.checks.reversal import Direction
 from governance.checks.tallies import outcome_name
 from governance.checks.variance import unbounded
 from governance.config import Model
 from governance.findings import Status
+from governance.reports import labels
 from governance.reports.charts import Axis, Band, Chart, Line, Mark, Points, Rule
 from governance.reports.contents import WindowReport
 from governance.reports.section import Section, Table
 from governance.stats import reversal, spread
 from governance.stats.tally import Tally
+from governance.summaries.summary import Version
 from governance.words import FEWEST_TO_NAME, listed, number, percent
 
 _HEIGHT = 250
@@ -26,6 +29,8 @@ _INTRO = (
 )
 _HEADS = ("Scores", "Surprise", "Events", "Surprises", "Rate", "Rate in the rest of the half")
 _LARGEST_BAND = 500
+_VISIBLE = 0.02  # of a gap under the hull
+_SPREADS = ("mean_positive", "mean_negative", "sd_positive", "sd_negative", "sd_ratio", "brown_forsythe")
 
 
 def section(report: WindowReport) -> Section | None:
@@ -39,10 +44,24 @@ def section(report: WindowReport) -> Section | None:
         direction = Direction.of(tally, report.model)
         drawn = [*_densities(tally, report.model), _roc(tally, direction, reverses=reverses)]
         charts += [replace(chart, title=report.titled(chart.title, version)) for chart in drawn]
+        tables.append(_spreads(report, version, folded=not reverses))
         if rows := _extremes(tally, direction):
             title = report.titled("Outcomes of the most extreme scores", version)
             tables.append(Table(title, _HEADS, rows, figures=_HEADS[2:], folded=not reverses))
     return Section("Variance", [_INTRO], charts, tables) if charts else None
+
+
+def _spreads(report: WindowReport, version: Version, *, folded: bool) -> Table:
+    found = {f.metric: f for f in report.findings if (f.check, f.model_version) == ("variance", version)}
+    rows = [
+        (metric(f.check, name).title, labels.value(f, f.value), labels.interval(f), f"{f.n or 0:,}")
+        for name in _SPREADS
+        if (f := found.get(name))
+    ]
+    heads = ("Measure", "Value", "95% interval", "Events")
+    note = f"Positives turned out {outcome_name(report.model, positive=True)}. " if report.model.positive else ""
+    note += "" if report.model.score_kind == "raw" else "Scores are on the log-odds scale."
+    return Table(report.titled("Spread by outcome", version), heads, rows, heads[1:], note, folded)
 
 
 def _densities(tally: Tally, model: Model) -> Iterator[Chart]:
@@ -78,8 +97,10 @@ def _roc(tally: Tally, direction: Direction, *, reverses: bool) -> Chart:
     if reverses and curve.gap > 0:
         marks.insert(0, Band("No threshold should sit here", *_thinned(points[:, curve.stretch]), tone="breach"))
         note += f"The shaded stretch is that of scores {direction.between(curve.scores)}."
+    elif curve.gap >= _VISIBLE:
+        note += f"The deepest dip is at scores {direction.between(curve.scores)}. Chance alone gives some dip."
     else:
-        note += "Small dips under the hull are chance."
+        note += "The curve keeps close to its hull."
     if direction.threshold is not None:
         flagged = np.count_nonzero(rising.scores >= direction.threshold)
         marks.append(Points("Threshold", [points[0, flagged]], [points[1, flagged]], "warn", symbol="diamond"))

@@ -1,3 +1,42 @@
+"""`governance baseline`."""
+
+from datetime import UTC, datetime
+from typing import Annotated
+
 import typer
 
+from governance.cli.common import DEFAULT_CONFIG, AsJson, ConfigPath, ModelName, print_json, say
+from governance.cli.recalibrate import Since, Until
+
 app = typer.Typer()
+
+
+@app.command()
+def baseline(
+    model: ModelName,
+    since: Since = None,
+    until: Until = None,
+    entity: Annotated[str | None, typer.Option(help="A column that names the customer, account or device.")] = None,
+    config: ConfigPath = DEFAULT_CONFIG,
+    as_json: AsJson = False,
+) -> None:
+    """Audit the training data against live events, for selection bias, overfitting and leakage."""
+    from governance import export
+    from governance.config import load
+    from governance.findings import exit_status
+    from governance.pipeline.baseline import audit
+    from governance.reports import baseline, files, study
+    from governance.windows import instant, parse_time
+
+    loaded = load(config)
+    monitored = loaded.model(model)
+    start = instant(parse_time(since, "--since"), monitored.timezone) if since else None
+    end = instant(parse_time(until, "--until"), monitored.timezone) if until else None
+    report = audit(loaded, monitored, start, end, datetime.now(UTC), entity)
+    told, page = baseline.study(report, monitored), loaded.reports.dir / files.safe_name(model) / "baseline.html"
+    files.write(page, study.render(told, loaded))
+    if as_json:
+        print_json([export.record(finding, model) for finding in report.findings])
+    else:
+        say("\n".join([told.headline, *(f"  - {point}" for point in told.points), str(page)]))
+    raise typer.Exit(exit_status(report.findings))

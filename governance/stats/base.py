@@ -21,6 +21,11 @@ class Estimate:
     upper: float
     n: int
 
+    @property
+    def error(self) -> float:
+        """The standard error that the interval's wider side implies."""
+        return max(self.upper - self.value, self.value - self.lower) / Z
+
     @classmethod
     def undefined(cls, n: int) -> "Estimate":
         return cls(nan, nan, nan, n)

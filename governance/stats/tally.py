@@ -1,5 +1,6 @@
 """Binary outcomes counted by score: all that any calibration or ranking statistic needs."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -26,6 +27,18 @@ class Tally:
         positives = np.bincount(np.searchsorted(distinct, np.sort(scores[labels == 1])), minlength=distinct.size)
         return cls(distinct, positives, counts - positives)
 
+    @classmethod
+    def grouped(cls, scores: Floats, positives: Counts, negatives: Counts) -> "Tally":
+        """Put counts in order of score, merging those that share one."""
+        distinct, place = np.unique(scores, return_inverse=True)
+        merged = (np.bincount(place, counts, distinct.size).astype(np.int64) for counts in (positives, negatives))
+        return cls(distinct, *merged)
+
+    @classmethod
+    def pooled(cls, tallies: Iterable["Tally"]) -> "Tally":
+        parts = ((tally.scores, tally.positives, tally.negatives) for tally in tallies)
+        return cls.grouped(*map(np.concatenate, zip(*parts, strict=True)))
+
     @cached_property
     def counts(self) -> Counts:
         return self.positives + self.negatives
@@ -47,7 +60,4 @@ class Tally:
         return Tally(self.scores[kept], self.positives[kept], self.negatives[kept])
 
     def __add__(self, other: "Tally") -> "Tally":
-        distinct, place = np.unique(np.concatenate([self.scores, other.scores]), return_inverse=True)
-        positives = np.bincount(place, np.concatenate([self.positives, other.positives]), distinct.size)
-        negatives = np.bincount(place, np.concatenate([self.negatives, other.negatives]), distinct.size)
-        return Tally(distinct, positives.astype(np.int64), negatives.astype(np.int64))
+        return Tally.pooled([self, other])

@@ -81,7 +81,7 @@ def scan(
     for (place, version), pile in piles.items():
         if pile.inputs is not None:
             cohorts[place].inputs[version] = pile.inputs
-            cohorts[place].samples[version] = pa.table(pile.sample.rows())
+            cohorts[place].samples[version] = pa.Table.from_batches([pile.sample.rows()])
     return cohorts
 
 

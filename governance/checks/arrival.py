@@ -1,6 +1,7 @@
-"""Are labels arriving, and do those so far already settle anything?"""
+"""Are labels and columns arriving, and do the labels so far already settle anything?"""
 
 import math
+from dataclasses import replace
 
 from governance.checks.check import Evidence, Measure, Measured, Metric, Probe, binary
 from governance.checks.shares import Part, described
@@ -9,7 +10,7 @@ from governance.findings import Finding, Status
 from governance.runs import Stage
 from governance.stats.base import dot
 from governance.stats.movement import Signal
-from governance.words import counted, number
+from governance.words import counted, listed, number
 
 
 def of_labels(evidence: Evidence) -> Measured:
@@ -18,27 +19,48 @@ def of_labels(evidence: Evidence) -> Measured:
         return
     known = Part(labels.rows - labels.unknown, labels.rows)
     yield described("quality", "labelled_share", name, known, None, "have a label")
-    if ripeness.overdue:
-        yield Finding("quality", "labels_overdue", 1, ripeness.overdue, Status.BREACH, name)
-    else:
-        yield Finding("quality", "labels_overdue", 0, "No earlier window's labels are overdue.", Status.OK, name)
     if ripeness.repeats:
+        spec = evidence.model.labels if isinstance(evidence.model, Monitored) else None
+        status = Status.INFO if spec and spec.time else Status.WARN  # a dated history of labels is meant to repeat
         reason = f"The labels repeat an event's id in {counted(ripeness.repeats, 'row')}. Each event counts once."
-        yield Finding("quality", "duplicate_labels", ripeness.repeats, reason, Status.WARN, name)
+        yield Finding("quality", "duplicate_labels", ripeness.repeats, reason, status, name)
+
+
+def overdue(evidence: Evidence) -> Measured:
+    """This goes with the inputs, since it is final as the window closes."""
+    why, name = evidence.ripeness.overdue, evidence.model.columns.label
+    reason, status = (why, Status.BREACH) if why else ("No earlier window's labels are overdue.", Status.OK)
+    yield Finding("quality", "labels_overdue", int(why is not None), reason, status, name)
+
+
+def lost(evidence: Evidence) -> Measured:
+    """Features, scores and labels have their own findings. Without these others, checks would just fall silent."""
+    columns = evidence.model.columns
+    reported = {*columns.features, *columns.outputs, columns.label}
+    if names := [name for name in evidence.ripeness.absent if name not in reported]:
+        reason = f"The source no longer has {listed(names)}. Restore what is gone, or take it out of the configuration."
+        yield Finding("quality", "lost_columns", len(names), reason, Status.BREACH)
+    else:
+        yield Finding("quality", "lost_columns", 0, "No id, version, segment or other such column is lost.", Status.OK)
 
 
 def early(evidence: Evidence) -> Measured:
     """Positives only accumulate, so an excess over all that the window should ever have cannot be undone by delay."""
-    tally = evidence.ripeness.so_far.get(evidence.version)
-    if not (evidence.ripeness.pending and tally and tally.n):
+    ripeness, outcomes = evidence.ripeness, evidence.summary.outcomes
+    tally = ripeness.so_far.get(evidence.version) if ripeness.pending else outcomes and outcomes.tally
+    if not (tally and tally.n and (ripeness.pending or ripeness.late)):
         return
     expected = dot(tally.counts, tally.scores)
     variance = dot(tally.counts, tally.scores * (1 - tally.scores)) / tally.n
     if not variance:
         return
     reason = f"The model expected {number(expected)} positives in all, and {tally.n_positive:,} have happened so far."
+    finding = Finding("calibration", "positives_so_far", tally.n_positive / expected, reason, n=tally.n)
+    if not ripeness.pending:  # described and not left out, so that an incident which it opened can end
+        yield replace(finding, reason="The outcomes are final, so observed / expected takes over from this.")
+        return
     yield Probe(
-        Finding("calibration", "positives_so_far", tally.n_positive / expected, reason, n=tally.n),
+        finding,
         Signal(tally.n_positive / tally.n, expected / tally.n, tally.n, variance, share=True),
         least=math.log(1.2) * variance,
         sides=(1,),
@@ -50,6 +72,10 @@ def early(evidence: Evidence) -> Measured:
     )
 
 
+def _awaits_labels(model: Model) -> bool:
+    return isinstance(model, Monitored) and model.columns.label is not None
+
+
 def gives_probabilities(model: Model) -> bool:
     return binary(model) and model.score_kind != "raw"
 
@@ -57,19 +83,27 @@ def gives_probabilities(model: Model) -> bool:
 _LABELS = (
     Metric("labelled_share", "Labelled", "Share of events whose outcome is known.", "lower", unit="share"),
     Metric(
-        "labels_overdue",
-        "Labels overdue",
-        "1 if an earlier window still cannot be judged, long after its labels should have come.",
-        "higher",
-        "Its labels' usual delay, and the time that windows are revisited for",
-    ),
-    Metric(
         "duplicate_labels",
         "Repeated labels",
         "Rows of the labels' own source that were left out because another has their id.",
         "higher",
         unit="count",
     ),
+)
+_OVERDUE = Metric(
+    "labels_overdue",
+    "Labels overdue",
+    "1 if outcomes still cannot be judged, long after their labels should have come or for want of positives.",
+    "higher",
+    "Its labels' usual delay, and the time that windows are revisited for",
+)
+_LOST = Metric(
+    "lost_columns",
+    "Lost columns",
+    "Columns that the source no longer has, other than features, scores and labels.",
+    "higher",
+    "Any",
+    "count",
 )
 _EARLY = Metric(
     "positives_so_far",
@@ -79,6 +113,8 @@ _EARLY = Metric(
     "Odds too high by 20%",
 )
 MEASURES = (
-    Measure("quality", Stage.OUTCOMES, of_labels, _LABELS, lambda model: isinstance(model, Monitored)),
+    Measure("quality", Stage.OUTCOMES, of_labels, _LABELS, _awaits_labels),
+    Measure("quality", Stage.INPUTS, overdue, (_OVERDUE,), _awaits_labels),
+    Measure("quality", Stage.INPUTS, lost, (_LOST,), lambda model: isinstance(model, Monitored)),
     Measure("calibration", Stage.OUTCOMES, early, (_EARLY,), gives_probabilities),
 )

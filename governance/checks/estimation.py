@@ -1,7 +1,7 @@
 """How well is the model probably doing, while its outcomes are not known? And how good was that guess?"""
 
 import math
-from collections.abc import Callable
+from collections.abc import Sequence
 
 import numpy as np
 from scipy.special import expit, logit
@@ -14,50 +14,46 @@ from governance.stats import calibration, ranking
 from governance.stats.base import Estimate
 from governance.stats.estimation import Expected
 from governance.stats.tally import Tally
-from governance.summaries.outcomes import as_probability
+from governance.summaries.outcomes import threshold_of
 from governance.words import counted, number
 
 _ENOUGH = 100  # of each outcome in the reference, to correct the scores by it
 _CAVEAT = "This is an estimate from the scores alone: it cannot see a change in how outcomes follow from them."
+_UNCORRECTED = " The reference has too few final outcomes to correct the scores by, so they are taken as they are."
 
 
 def measure(evidence: Evidence) -> Measured:
+    """Once outcomes are final, the estimate is of the labelled events alone, so that like is compared with like."""
     outcomes, pending = evidence.summary.outcomes, evidence.ripeness.pending
     tally = evidence.ripeness.so_far.get(evidence.version) if pending else outcomes and outcomes.tally
-    if not (tally and tally.n):
+    if not (tally and tally.n and (pending or evidence.ripeness.late)):
         return
-    expect = _expectation(evidence)
-    expected = expect(tally)
-    guesses = {"auc": (expected.auc(), ranking.auc)}
-    if evidence.model.threshold is not None:
-        at = float(as_probability(np.array(evidence.model.threshold), evidence.model))
-        guesses["precision"] = expected.precision(at), lambda tally: ranking.precision(tally, at)
-        guesses["recall"] = expected.recall(at), lambda tally: ranking.recall(tally, at)
-    for name, (guess, truth) in guesses.items():
+    expected, threshold = _expected(tally, evidence), threshold_of(evidence.model)
+    pairs = {"auc": (expected.auc(), ranking.auc(tally))}
+    if threshold is not None:
+        pairs["precision"] = expected.precision(threshold), ranking.precision(tally, threshold)
+        pairs["recall"] = expected.recall(threshold), ranking.recall(tally, threshold)
+    caveat = _CAVEAT + (_UNCORRECTED if math.isinf(expected.fitted_on) else "")
+    for name, (guess, truth) in pairs.items():
         if math.isfinite(guess.value):
-            told = _CAVEAT if pending else _scored(guess, truth(tally))
+            told = caveat if pending else _scored(guess, truth)
             yield estimated("performance", f"estimated_{name}", guess, f"Estimated at {number(guess.value)}. {told}")
     if pending:
-        yield from _track_record(evidence, expect)
-    elif math.isfinite(error := guesses["auc"][0].value - ranking.auc(tally).value):
+        yield from _track_record(evidence.ripeness.misses)
+    elif math.isfinite(error := pairs["auc"][0].value - pairs["auc"][1].value):
         reason = f"The estimate of AUC was {number(abs(error), 2)} too {'high' if error > 0 else 'low'}."
         yield Finding("performance", "estimation_error", abs(error), reason, n=tally.n)
 
 
-def _expectation(evidence: Evidence) -> Callable[[Tally], Expected]:
+def _expected(tally: Tally, evidence: Evidence) -> Expected:
     """Correct scores by the reference's calibration line, where there is one, or else take them at their word."""
     before = evidence.own_profile.summary.outcomes if evidence.own_profile else None
-    intercept, slope = 0.0, 1.0
     if before and min(before.tally.n_positive, before.tally.n_negative) >= _ENOUGH:
         line = calibration.calibration_line(before.tally)
         if math.isfinite(line.slope.value):
-            intercept, slope = line.intercept.value, line.slope.value
-
-    def expect(tally: Tally) -> Expected:
-        log_odds = logit(np.clip(tally.scores, 1e-12, 1 - 1e-12))
-        return Expected(tally.scores, tally.counts, expit(intercept + slope * log_odds))
-
-    return expect
+            log_odds = line.intercept.value + line.slope.value * logit(np.clip(tally.scores, 1e-12, 1 - 1e-12))
+            return Expected(tally.scores, tally.counts, expit(log_odds), before.tally.n)
+    return Expected(tally.scores, tally.counts, tally.scores)
 
 
 def _scored(guess: Estimate, truth: Estimate) -> str:
@@ -67,12 +63,10 @@ def _scored(guess: Estimate, truth: Estimate) -> str:
     return f"The outcomes gave {number(truth.value)}, {side} the estimate's interval."
 
 
-def _track_record(evidence: Evidence, expect: Callable[[Tally], Expected]) -> Measured:
-    tallies = [summary.outcomes.tally for summary in evidence.earlier if summary.outcomes][:10]
-    errors = [abs(expect(tally).auc().value - ranking.auc(tally).value) for tally in tallies]
-    if errors := list(filter(math.isfinite, errors)):
-        mean = sum(errors) / len(errors)
-        reason = f"In the last {counted(len(errors), 'window')} with final outcomes, estimated AUC was off by"
+def _track_record(misses: Sequence[float]) -> Measured:
+    if misses:
+        mean = sum(misses) / len(misses)
+        reason = f"In the last {counted(len(misses), 'window')} with final outcomes, estimated AUC was off by"
         yield Finding("performance", "estimation_error", mean, f"{reason} {number(mean, 2)} on average.")
 
 

@@ -7,6 +7,7 @@ from functools import cached_property
 
 import numpy as np
 
+from governance.checks.judge import LONGEST_SPAN
 from governance.checks.ripeness import PARTLY_KNOWN
 from governance.config import Monitored
 from governance.stats import delay
@@ -17,6 +18,7 @@ from governance.words import number, percent
 _PATIENCE = 200.0  # days to wait for outcomes while nothing says how long they take
 _PATIENCE_WITH_NONE = 90.0  # and while not one label has come
 _LONGEST_WATCH = 400.0
+_FEWEST = 10  # of the rarer outcome
 
 
 @dataclass(frozen=True)
@@ -59,16 +61,35 @@ class Maturity:
         labelled = f"{percent(intake.share)} of its events have a label"
         return f"The outcomes of the window of {day} still cannot be judged after {waited} days: {labelled}. {advice}"
 
-    def watches(self, look: Look, age: float) -> bool:
-        """Whether labels may yet come for a window that is now this old."""
-        if look.purged or age > self.longest_watch:
-            return False
+    def too_thin(self, window: Window) -> str | None:
+        """Say so if as many windows as are ever pooled would still hold too few of the rarer outcome."""
+        place = bisect_left(self._looks, True, key=lambda look: look.window.end <= window.end)
+        pool = self._looks[place : place + LONGEST_SPAN]
+        rows, expected = sum(look.intake.rows for look in pool), sum(look.intake.expected for look in pool)
+        seen, rarer = sum(look.intake.positives for look in pool), min(expected, rows - expected)
+        if len(pool) < LONGEST_SPAN or not expected or rarer >= _FEWEST or min(seen, rows - seen) >= _FEWEST:
+            return None
+        return (
+            f"The last {LONGEST_SPAN} windows together expect only {number(rarer, 2)} events of the rarer outcome, "
+            f"and calibration cannot be judged on fewer than {_FEWEST}. Use a longer window."
+        )
+
+    def watches(self, look: Look) -> bool:
+        """Whether a window is worth another look, for its events or its labels."""
+        age = look.checked_age
+        if not self.model.columns.label or age > self.longest_watch:
+            return age < self._revisit
         final = self._age(look.intake.complete)
-        return age <= max(final + self._revisit, 2 * final) or self.pending(look) is not None
+        return age < max(final + self._revisit, 2 * final) or self.pending(look) is not None
+
+    def late(self, look: Look) -> bool:
+        """Whether windows like this one have to wait for their labels."""
+        return self._age(look.intake.complete) > 0
 
     @property
     def longest_watch(self) -> float:
-        return max(_LONGEST_WATCH, 2 * (self._declared or 0) + self._revisit)
+        longest = max(_LONGEST_WATCH, 2 * (self._declared or 0) + self._revisit)
+        return longest if self.model.columns.label else self._revisit
 
     def _age(self, complete: bool) -> float:
         if self._declared is not None:

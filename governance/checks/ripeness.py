@@ -1,6 +1,6 @@
 """Whether a window's labels are complete enough to judge it by."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 from governance.runs import Summaries
@@ -15,8 +15,11 @@ PARTLY_KNOWN = "Some outcomes are not known yet, and those known first are seldo
 @dataclass(frozen=True)
 class Ripeness:
     pending: str | None = None  # a sentence on why the outcomes are provisional, or None if they are final
-    overdue: str | None = None  # a sentence on earlier windows that should have been final by now
+    late: bool = False  # they are final now, but had to be waited for
+    overdue: str | None = None  # a sentence on why the model's outcomes cannot be judged, when by now they should be
     repeats: int = 0  # rows of the labels' own source that were left out
+    absent: Sequence[str] = ()  # the model's columns that have not come at all
+    misses: Sequence[float] = ()  # how far off the latest estimates of AUC proved to be
     # Every scored event of a binary model, with those that have no label yet counted as negatives.
     so_far: Mapping[Version, Tally] = field(default_factory=dict)
 

@@ -95,11 +95,14 @@ class Evaluator:
         commit(self.claim, self.model, evaluated)
         for run, result in evaluated:
             self._history.add(run, result)
+            for finding in () if run.provisional else result.findings:
+                if finding.metric == "estimation_error" and finding.value is not None:
+                    self.watch.scored(run.window, finding.value)
 
     def _judge(self, stage: Stage, work: _Work, summaries: Summaries) -> Evaluated:
         window, stored = work.task.window, work.stored
         calendar, past = self.model.calendar, self._history.before(window, stage, stored.lineage)
-        ripeness = self._ripeness(work, summaries)
+        ripeness = self._ripeness(stage, work, summaries)
         final = stage is Stage.OUTCOMES and not ripeness.pending
         setting = Setting(
             self.model,
@@ -114,10 +117,14 @@ class Evaluator:
         result = evaluate(stage, summaries, setting)
         return self._run(stage, work, result), result
 
-    def _ripeness(self, work: _Work, summaries: Summaries) -> Ripeness:
+    def _ripeness(self, stage: Stage, work: _Work, summaries: Summaries) -> Ripeness:
+        window, before = work.task.window, work.task.previous.get(stage)
+        if stage is Stage.INPUTS:
+            return Ripeness(overdue=self.watch.overdue(window), absent=self.feed.absent)
         if not any(summary.labels or summary.coverage for summary in summaries.values()):
             return Ripeness()
-        return work.ripeness or Ripeness(self.watch.pending(work.task.window))
+        ripeness = work.ripeness or Ripeness(self.watch.pending(window))
+        return replace(ripeness, late=True) if before and before.provisional else ripeness
 
     def _run(self, stage: Stage, work: _Work, result: Result) -> Run:
         task, cohort = work.task, work.cohort

@@ -1,6 +1,6 @@
 """A model's source, read window by window."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from functools import cached_property
@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from governance import sources
-from governance.config import Model, Monitored
+from governance.config import Model, Monitored, SourceSpec
 from governance.config.labels import LabelsSpec
 from governance.errors import GovernanceError, InputError, suggest
 from governance.events import Kind, Layout
@@ -25,6 +25,10 @@ _COLUMNS_PER_READ = 3_000  # windows times columns: each such pair has a histogr
 class Feed:
     source: sources.Source
     model: Model
+
+    def __reduce__(self) -> tuple[Callable[[SourceSpec, Model], "Feed"], tuple[SourceSpec, Model]]:
+        """Another process is sent a description, and opens the source for itself."""
+        return opened, (self.source.spec, self.model)
 
     def batches(self, period: Window | None = None, *, features: bool = True) -> Iterator[pa.RecordBatch]:
         batches = sources.read(self.source, self._layout(features=features), period)
@@ -50,9 +54,8 @@ class Feed:
         """Why the labels' own source could not be read, once that was tried. Batches then come without the label."""
         return self._join.failure if self._join else None
 
-    @property
-    def repeated_labels(self) -> int:
-        return self._join.repeats if self._join else 0
+    def repeated_labels(self, cohort: Cohort) -> int:
+        return self._join.repeats(cohort) if self._join else 0
 
     def stamp(self) -> str | None:
         """Return what changes whenever the events or their labels do, if they are in files."""
@@ -98,7 +101,7 @@ class Feed:
         size, done = 1, 0
         while done < len(windows):
             together = _adjacent(windows[done : done + size])
-            cohorts = self._read(together, grids)
+            cohorts = read(self, together, grids)
             largest = max(cohort.rows for cohort in cohorts)
             yield from ((window, cohorts.pop(0)) for window in together)
             done += len(together)
@@ -129,10 +132,16 @@ class Feed:
         filled = pc.if_else(pc.is_nan(batch[name]), 0.0, batch[name])
         return batch.set_column(batch.schema.get_field_index(name), name, filled)
 
-    def _read(self, windows: Sequence[Window], grids: GridsOf | None) -> list[Cohort]:
-        period = Window(windows[0].start, windows[-1].end)
-        edges = [window.start for window in windows[1:]]
-        return scan(lambda: self.batches(period, features=grids is not None), self.model, edges, grids)
+
+def opened(spec: SourceSpec, model: Model) -> Feed:
+    return Feed(sources.open_source(spec), model)
+
+
+def read(feed: Feed, windows: Sequence[Window], grids: GridsOf | None) -> list[Cohort]:
+    """Read adjacent windows in one pass. The arguments and the result can all be pickled."""
+    period = Window(windows[0].start, windows[-1].end)
+    edges = [window.start for window in windows[1:]]
+    return scan(lambda: feed.batches(period, features=grids is not None), feed.model, edges, grids)
 
 
 def _adjacent(windows: Sequence[Window]) -> Sequence[Window]:

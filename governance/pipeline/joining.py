@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
+import numpy as np
 import pyarrow as pa
 
 from governance import sources
@@ -14,6 +15,8 @@ from governance.config.labels import LabelsSpec
 from governance.errors import GovernanceError, InputError, suggest
 from governance.events import Kind, Layout
 from governance.sources.labels import LabelTable
+from governance.summaries import rows
+from governance.summaries.scan import Cohort
 
 
 @dataclass(frozen=True)
@@ -56,9 +59,12 @@ class Join:
         """What has gone wrong so far. Asking does not read the labels."""
         return self._failures[0] if self._failures else None
 
-    @property
-    def repeats(self) -> int:
-        return self.table.repeats if self.table else 0
+    def repeats(self, cohort: Cohort) -> int:
+        """Count the rows of labels for these events that were left out."""
+        if self.table is None or not (self.table.repeated.size and cohort.events):
+            return 0
+        keys = np.concatenate([rows.hashes(events, rows.KEY) for events in cohort.events.values()])
+        return int(np.count_nonzero(np.isin(self.table.repeated, keys)))
 
     @cached_property
     def census(self) -> str | None:

@@ -42,8 +42,8 @@ def catch_up(
     for done, (task, stored, cohort) in enumerate(_read(tasks, feed, references), start=1):
         evaluator.evaluate(task, stored, cohort)
         progress(model.name, done, len(tasks))
-    if tasks:
-        watch.save()
+    if tasks or planner.covered != watch.done:
+        watch.save(planner.covered)
     attribution.keep_reasons(model, feed, claim)
     return len(tasks)
 

@@ -1,6 +1,6 @@
 """The store decides what is due: windows never evaluated, and earlier ones whose events, labels or settings changed."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from functools import cached_property
@@ -17,6 +17,7 @@ from governance.summaries.arrivals import Look
 from governance.windows import Window
 
 MOST_WINDOWS = 20_000
+_REFERENCE_ROWS = 50_000
 FINGERPRINTS = {
     Stage.INPUTS: rows.EVENT,
     Stage.OUTCOMES: rows.OUTCOME,
@@ -49,55 +50,56 @@ class Planner:
     def look(self) -> None:
         """Bring what is known of the source up to date, for the windows that may yet change."""
         self.watch.expect(self._due)
-        of_reference = (window for window in self.watch.awaiting() if self._start and window.start < self._start)
-        self.watch.look_again(self._watched | set(filter(self._worth_reading, of_reference)))
+        watched = self.watch.watched()
+        urgent = {window for window, previous in self._known.items() if self._urgent(window, previous)}
+        live = {look.window for look in watched if look.window in self._known}
+        self.watch.look_again(live | urgent | set(self._of_reference(watched)), urgent)
 
     def tasks(self, settings_id: int) -> list[Task]:
         """Return the work to do, oldest window first."""
-        known, latest = self._known, None if self._due else max(self._known, default=None)
-        redone = {
-            window
-            for window, previous in known.items()
-            if (self.redo_since is not None and window.start >= self.redo_since) or window == latest
-            if any(previous[stage].settings_id != settings_id for stage in self.every if stage in previous)
-        }
-        tasks = [Task(window, self.every, known.get(window, {})) for window in (*self._due, *redone)]
-        tasks += [Task(w, stale, known[w]) for w in self._watched - redone if (stale := tuple(self._stale(w)))]
+        tasks = [Task(window, self.every, self._known.get(window, {})) for window in self._due]
+        latest = None if self._due else max(self._known, default=None)
+        for window, previous in self._known.items():
+            look = self.watch.look(window)
+            if look is None or look.purged or 2 * look.rows < previous[Stage.INPUTS].rows:
+                continue  # a purge of the source does not undo what was found
+            changed = any(previous[stage].settings_id != settings_id for stage in self.every if stage in previous)
+            redone = changed and (window == latest or self._asked_for(window))
+            if stages := self.every if redone else tuple(self._stale(look, previous)):
+                tasks.append(Task(window, stages, previous))
         return sorted(tasks, key=lambda task: task.window)
 
-    @cached_property
-    def _evaluated(self) -> list[Window]:
-        with self.store.reading() as connection:
-            return runs.windows(connection, self.model.name, Stage.INPUTS)
-
-    @cached_property
-    def _watched(self) -> set[Window]:
-        awaiting = set(self.watch.awaiting())
-        return {
-            window for window, previous in self._known.items() if window in awaiting or self._open(window, previous)
-        }
-
     @property
-    def _horizon(self) -> datetime:
-        """Windows that start before this are watched for their labels alone."""
-        return self.as_of - self.model.revisit.nominal - 2 * self.model.window.nominal
+    def covered(self) -> Window | None:
+        """The period in which every window will have been evaluated, once the tasks are done."""
+        ends = [window.end for window in (*self._known, *self._due[-1:], self._done) if window]
+        return Window(self._start, max(ends)) if self._start and ends else None
 
     @cached_property
     def _start(self) -> datetime | None:
         """Monitoring starts where the reference ends or, if that has a source of its own, with the first event."""
-        period = self.model.reference.period(self.model.timezone)
-        if period is not None:
+        if period := self.model.reference.period(self.model.timezone):
             return period.end
-        first = self._evaluated[0].start if self._evaluated else self.feed.earliest()
+        if self.watch.done:
+            return self.watch.done.start
+        with self.store.reading() as connection:
+            evaluated = runs.windows(connection, self.model.name, Stage.INPUTS)
+        first = evaluated[0].start if evaluated else self.feed.earliest()
         return first and self.model.calendar.holding(first).start
+
+    @property
+    def _done(self) -> Window | None:
+        """What earlier runs have covered, which spares this one a walk through all of history."""
+        done = self.watch.done
+        return done if done and done.start == self._start else None
 
     @cached_property
     def _due(self) -> list[Window]:
         if self._start is None:
             return []
-        done = set(self._evaluated)
-        ended = self.model.calendar.within(self._start, self.as_of - self.model.settle.nominal)
-        due = list(islice((window for window in ended if window not in done), MOST_WINDOWS + 1))
+        first = self._done.end if self._done else self._start
+        ended = self.model.calendar.within(first, self.as_of - self.model.settle.nominal)
+        due = list(islice((window for window in ended if window not in self._known), MOST_WINDOWS + 1))
         if len(due) > MOST_WINDOWS:
             raise InputError(
                 f"Model {self.model.name!r} has more than {MOST_WINDOWS:,} windows due, the limit for one run. "
@@ -108,12 +110,11 @@ class Planner:
     @cached_property
     def _known(self) -> dict[Window, Revisions]:
         """The current revisions of every window that may need another."""
-        starts = [self._horizon, self.watch.since, self.redo_since or self.as_of]
+        since = self._start or self.as_of
+        if self._done:
+            watched = min(self.watch.since, self._done.end) - 2 * self.model.window.nominal
+            since = max(since, min(watched, self.redo_since or watched))
         with self.store.reading() as connection:
-            if Stage.OUTCOMES in self.every:
-                judged = set(runs.windows(connection, self.model.name, Stage.OUTCOMES))
-                starts += [window.start for window in self._evaluated if window not in judged]
-            since = max(min(starts), self._start or self.as_of)
             found = runs.current(connection, self.model.name, since=since, before=self.as_of)
         known: dict[Window, Revisions] = {}
         for run in found:
@@ -121,28 +122,34 @@ class Planner:
         aligned = set(self.model.calendar.within(min(known).start, self.as_of)) if known else set()
         return {window: previous for window, previous in known.items() if window in aligned}
 
-    def _open(self, window: Window, previous: Revisions) -> bool:
-        """Whether a window is recent, or is owed outcomes that its events can still give."""
-        if window.start >= self._horizon:
-            return True
-        look, outcomes = self.watch.look(window), previous.get(Stage.OUTCOMES)
-        if Stage.OUTCOMES not in self.every or (look and look.purged):
-            return False
-        return outcomes is None or not outcomes.fingerprint or (outcomes.provisional and window.end >= self.watch.since)
+    def _asked_for(self, window: Window) -> bool:
+        return self.redo_since is not None and window.start >= self.redo_since
 
-    def _worth_reading(self, window: Window) -> bool:
-        """A large window of the reference is read again only while its outcomes are awaited."""
-        look = self.watch.look(window)
-        return look is not None and (look.rows <= 10_000 or self.watch.pending(window) is not None)
+    def _recent(self, window: Window) -> bool:
+        horizon = self.as_of - self.model.revisit.nominal - self.model.window.nominal
+        return window.end >= horizon or self._asked_for(window)
 
-    def _stale(self, window: Window) -> Iterator[Stage]:
-        look, previous = self.watch.look(window), self._known[window]
-        if look is None or look.purged or look.rows < previous[Stage.INPUTS].rows:
-            return  # the source has been purged since, which does not undo what was found
-        recent = window.start >= self._horizon
-        late_rows = recent and previous[Stage.INPUTS].fingerprint != look.digests[rows.EVENT]
+    def _urgent(self, window: Window, previous: Revisions) -> bool:
+        """Whether a window was asked for, or may be owed a revision and nothing is remembered of its events."""
         outcomes = previous.get(Stage.OUTCOMES)
-        late_labels = outcomes is not None and self._moved(outcomes, look, recent)
+        owed = Stage.OUTCOMES in self.every and (not (outcomes and outcomes.fingerprint) or outcomes.provisional)
+        return self._asked_for(window) or (self.watch.look(window) is None and (owed or self._recent(window)))
+
+    def _of_reference(self, watched: Sequence[Look]) -> Iterator[Window]:
+        """Yield the reference's windows that await outcomes, and enough of its latest to see if labels still come."""
+        looks = [look for look in watched if self._start and look.window.start < self._start]
+        held = 0
+        for look in sorted(looks, key=lambda look: look.window, reverse=True) if self.model.columns.label else ():
+            held += look.rows
+            if held <= _REFERENCE_ROWS or self.watch.pending(look.window):
+                yield look.window
+
+    def _stale(self, look: Look, previous: Revisions) -> Iterator[Stage]:
+        inputs, outcomes, recent = previous[Stage.INPUTS], previous.get(Stage.OUTCOMES), self._recent(look.window)
+        # Neither an erased event nor a dropped column says anything new about the past.
+        whole = look.rows >= inputs.rows and set(self.feed.absent) <= set(self.model.columns.wide)
+        late_rows = look.rows > inputs.rows or (recent and whole and inputs.fingerprint != look.digests[rows.EVENT])
+        late_labels = outcomes is not None and (whole or outcomes.provisional) and self._moved(outcomes, look, recent)
         for stage in self.every:
             uses_labels = FINGERPRINTS[stage] == rows.OUTCOME
             owed = not (stage in previous and previous[stage].fingerprint) and (recent or stage is Stage.OUTCOMES)

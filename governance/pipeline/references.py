@@ -7,11 +7,10 @@ from datetime import datetime
 from functools import cached_property
 from hashlib import sha256
 
-from governance import sources
 from governance.config import Monitored, ReferenceSpec
 from governance.pipeline.analysis import Analysis
 from governance.pipeline.claim import Claim
-from governance.pipeline.feed import Feed
+from governance.pipeline.feed import Feed, opened
 from governance.pipeline.profiling import profile, unripe
 from governance.pipeline.watch import Watch
 from governance.store import references
@@ -47,7 +46,7 @@ class Stored:
 
 
 class References:
-    """A reference whose labels are still arriving is stored without outcomes, and again with them once they are final."""
+    """A reference whose labels are still arriving is stored without outcomes, and again once they are final."""
 
     def __init__(
         self, model: Monitored, feed: Feed, claim: Claim, analysis: Analysis | None = None, watch: Watch | None = None
@@ -134,6 +133,6 @@ def reference_feed(spec: ReferenceSpec, live: Feed) -> Feed:
         apart = live.joins_labels  # their failure costs the inputs nothing
         live.require(*(name for name in live.model.layout().kinds if name != columns.label or not apart))
         return live
-    feed = Feed(sources.open_source(spec.source), live.model)
+    feed = opened(spec.source, live.model)
     feed.require(*columns.features, columns.time if spec.start else None)
     return feed

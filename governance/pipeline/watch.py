@@ -18,7 +18,10 @@ from governance.summaries.scan import Cohort
 from governance.windows import Window
 
 _ALWAYS_READ = 50_000  # rows of the newest windows, which cost less to read than to wonder about
-_COUNTED_FIRST = 1_000_000  # beyond this many, a database counts even a small window before it is read again
+_EVERY_RUN = 1_000_000  # rows of the newest windows, which every run checks
+# Older windows wait until their age has grown so many times, which keeps a night's work to a few of them.
+_PENDING_STEP, _FINAL_STEP = 1.25, 4.0
+_MISSES = 10
 _MOST_LOOKS = 10_000
 _DEFINING = ("task", "source", "labels", "positive", "negative", "score_kind", "window", "timezone")
 
@@ -30,7 +33,7 @@ class Watch:
             stored = arrivals.load(connection, model.name)
         recipe = _recipe(model)
         self._arrivals = stored if stored and stored.recipe == recipe else Arrivals(recipe)
-        self._maturity = Maturity(model, self._arrivals)
+        self._maturity, self._news = Maturity(model, self._arrivals), 0
         # A view may read the date, so a stamp lasts for a day. Other columns give other digests.
         stamp, columns = feed.stamp(), _digest(model.settings()["columns"])
         self._stamp = stamp and f"{stamp} {claim.clock().date()} {columns}"
@@ -40,16 +43,19 @@ class Watch:
     def look(self, window: Window) -> Look | None:
         return self._arrivals.looks.get(window)
 
-    def awaiting(self) -> list[Window]:
-        """Return the windows, of the reference too, whose labels may still be arriving."""
-        looks = self._arrivals.looks.values() if self._model.columns.label else ()
-        ended = (look for look in looks if look.window.end <= self._as_of)
-        return [look.window for look in ended if self._maturity.watches(look, (self._as_of - look.window.end) / DAY)]
+    def watched(self) -> list[Look]:
+        """Return the windows, of the reference too, whose events or labels may still be arriving."""
+        looks, since = self._arrivals.looks.values(), self.since
+        return [look for look in looks if since <= look.window.end <= self._as_of and self._maturity.watches(look)]
 
     @property
     def since(self) -> datetime:
-        """Return how far back windows are watched for their labels."""
-        return self._as_of - self._maturity.longest_watch * DAY if self._model.columns.label else self._as_of
+        """Return the earliest end of a window that may be owed another look."""
+        return min(self._as_of, self._arrivals.at or self._as_of) - self._maturity.longest_watch * DAY
+
+    @property
+    def done(self) -> Window | None:
+        return self._arrivals.done
 
     def expect(self, due: Sequence[Window]) -> None:
         """Name the windows that are about to be read for the first time."""
@@ -57,13 +63,17 @@ class Watch:
         if due and self._stamp is None:
             self._censuses[due[-1]] = self._feed.census(due[-1])
 
-    def look_again(self, windows: Collection[Window]) -> None:
+    def look_again(self, windows: Collection[Window], urgent: Collection[Window]) -> None:
         """Read those of the windows that may have changed, and learn from what arrived in them."""
         before, read, held = {window: self.look(window) for window in windows}, [], 0
         for window, look in sorted(before.items(), reverse=True):
-            held += look.rows if look else 0
-            if look and held > _ALWAYS_READ and self._unchanged(look, held):
-                self._keep(replace(look, at=look.at if look.purged else max(look.at, self._as_of), stamp=self._stamp))
+            newer, held = held, held + (look.rows if look else 0)
+            if look is None or held <= _ALWAYS_READ:
+                read.append(window)
+            elif newer >= _EVERY_RUN and window not in urgent and self._can_wait(look):
+                continue
+            elif self._unchanged(look):
+                self._keep(replace(look.aged(self._as_of), stamp=self._stamp))
             else:
                 read.append(window)
         for window, cohort in self._feed.cohorts(read[::-1], grids=None):
@@ -72,19 +82,17 @@ class Watch:
             self._learn((look, self._arrivals.looks[window]) for window, look in before.items() if look)
 
     def see(self, window: Window, cohort: Cohort, *, judged: bool = False) -> None:
-        old, census = self.look(window), self._censuses.get(window)
-        if old and cohort.rows < old.rows and not judged:
-            self._keep(replace(old, purged=True, stamp=self._stamp, census=census))
+        old, census, intake = self.look(window), self._censuses.get(window), Intake.of(cohort, self._model)
+        if old and not judged and self._has_gone(old, intake):
+            self._keep(replace(old, purged=max(old.at, self._as_of), stamp=self._stamp, census=census))
             return
-        intake = Intake.of(cohort, self._model)
         digests = {column: cohort.digest(column) for column in (rows.EVENT, rows.OUTCOME)}
-        at, was = (max(old.at, self._as_of), old.judged) if old else (self._as_of, None)
-        look = Look(window, at, cohort.rows, intake, digests, self._stamp, census, intake if judged else was)
+        at, was, most = (max(old.at, self._as_of), old.judged, old.most) if old else (self._as_of, None, 0)
+        look = Look(window, at, cohort.rows, intake, digests, self._stamp, census, was, max(most, intake.rows))
         if self._feed.labels_failure:  # what was known of the labels stands, and the next run reads them again
-            look = replace(
-                look, at=old.at if old else at, intake=old.intake if old else Intake(), stamp=None, census=None
-            )
-        self._keep(look)
+            at, intake = (old.at, old.intake) if old else (at, Intake())
+            look = replace(look, at=at, intake=intake, stamp=None, census=None)
+        self._keep(replace(look, judged=intake) if judged else look)
 
     def pending(self, window: Window) -> str | None:
         look = self._arrivals.looks[window]
@@ -104,29 +112,62 @@ class Watch:
         """Say how a window's outcomes stand as they are about to be judged."""
         self.see(window, cohort, judged=True)
         pending = self.pending(window)
-        tallies = so_far(cohort, self._model) if pending else {}
-        return Ripeness(pending, self._maturity.overdue(window), self._feed.repeated_labels, tallies)
+        return Ripeness(
+            pending,
+            late=self._maturity.late(self._arrivals.looks[window]),
+            repeats=self._feed.repeated_labels(cohort),
+            misses=list(self._arrivals.misses.values()),
+            so_far=so_far(cohort, self._model) if pending else {},
+        )
 
-    def save(self) -> None:
+    def overdue(self, window: Window) -> str | None:
+        """Say why the model's outcomes could not be judged as a window closed, if by then they should have been."""
+        return self._maturity.overdue(window) or self._maturity.too_thin(window) if self._model.columns.label else None
+
+    def scored(self, window: Window, miss: float) -> None:
+        """Note how far a window's estimate of AUC was from the truth."""
+        self._arrivals.misses = dict(sorted((self._arrivals.misses | {window: miss}).items())[-_MISSES:])
+
+    def save(self, done: Window | None = None) -> None:
         looks = self._arrivals.looks
         for window in sorted(looks)[:-_MOST_LOOKS]:
             del looks[window]
         self._arrivals.at = max(self._arrivals.at or self._as_of, self._as_of)
+        self._arrivals.done = done or self._arrivals.done
         with self._claim.writing() as connection:
             arrivals.save(connection, self._model.name, self._arrivals)
 
     def _keep(self, look: Look) -> None:
+        """Learning maturity takes a pass over all windows, so a long backfill does it only as they grow by 2%."""
         old, self._arrivals.looks[look.window] = self.look(look.window), look
-        if old is None or (old.at, old.intake) != (look.at, look.intake):
-            self._maturity = Maturity(self._model, self._arrivals)
+        self._news += old is None or (old.at, old.intake) != (look.at, look.intake)
+        if self._news > len(self._arrivals.looks) // 50:
+            self._reconsider()
 
-    def _unchanged(self, look: Look, held: int) -> bool:
+    def _reconsider(self) -> None:
+        self._maturity, self._news = Maturity(self._model, self._arrivals), 0
+
+    def _can_wait(self, look: Look) -> bool:
+        """A window does not wait past the day that it becomes final, or that its watch ends."""
+        now, pending = look.aged(self._as_of), self._maturity.pending(look) if self._model.columns.label else None
+        if not self._maturity.watches(now) or (pending and self._maturity.pending(now) is None):
+            return False
+        return now.checked_age <= (_PENDING_STEP if pending else _FINAL_STEP) * look.checked_age
+
+    def _unchanged(self, look: Look) -> bool:
         if self._stamp is not None and look.stamp == self._stamp:
             return True
-        if look.rows <= _ALWAYS_READ and held <= _COUNTED_FIRST:
+        if look.rows <= _ALWAYS_READ:
             return False
         census = self._censuses[look.window] = self._feed.census(look.window)
         return census is not None and census == look.census
+
+    def _has_gone(self, old: Look, now: Intake) -> bool:
+        """A few erased events are no purge. Labels that were final and have vanished are one."""
+        was = old.intake
+        unlabelled = now.labelled < was.labelled / 2 or (was.positives >= 10 and not now.positives)
+        lost_labels = unlabelled and not self._feed.labels_failure and self._maturity.pending(old) is None
+        return now.rows < 0.9 * old.most or lost_labels
 
     def _survey_if_doubtful(self, intake: Intake) -> None:
         """In a backfill, later windows show how labels fill in with age. Labels that are plainly whole need no help."""
@@ -135,6 +176,8 @@ class Watch:
             unseen, self._coming = [window for window in self._coming if self.look(window) is None], ()
             for window, cohort in self._feed.cohorts(unseen, grids=None):
                 self.see(window, cohort)
+            if unseen:
+                self._reconsider()
 
     def _learn(self, pairs: Iterable[tuple[Look, Look]]) -> None:
         """A replay of the past finds every label there already, which says nothing of how long they took."""
@@ -147,7 +190,7 @@ class Watch:
             for old, new in aged:
                 seen.learn(old, new)
             seen.watched += max(self._as_of - seen.at, timedelta()) / DAY
-            self._maturity = Maturity(self._model, seen)
+            self._reconsider()
 
     def _replaying(self) -> bool:
         later = Window(self._as_of + self._model.window.nominal + DAY, self._claim.clock())

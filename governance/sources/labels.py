@@ -18,7 +18,7 @@ class LabelTable:
 
     keys: hashing.Hashes  # sorted
     labels: pa.Array
-    repeats: int  # rows left out because another has their id
+    repeated: hashing.Hashes  # the key of each row that was left out because another has its id
 
     @classmethod
     def load(cls, source: Source, layout: Layout, key: str, label: str) -> "LabelTable":
@@ -30,14 +30,14 @@ class LabelTable:
         if not parts:
             text = pa.dictionary(pa.int32(), pa.string())
             nothing = pa.array([], text if layout.kinds.get(label) is Kind.LEVEL else pa.float64())
-            return cls(np.empty(0, np.uint64), nothing, 0)
+            return cls(np.empty(0, np.uint64), nothing, np.empty(0, np.uint64))
         table = pa.Table.from_batches(parts)
         keys, labels = np.asarray(table[key]), table[label].combine_chunks()
         times = [np.asarray(table[layout.time]).view(np.int64)] if layout.time else []
         known = ~np.asarray(labels.is_null(nan_is_null=True))
         order = np.lexsort([_height(labels), *times, known, keys])
-        kept = order[np.diff(keys[order], append=np.uint64(0)) != 0]
-        return cls(keys[kept], labels.take(kept), keys.size - kept.size)
+        last = np.diff(keys[order], append=np.uint64(0)) != 0
+        return cls(keys[order[last]], labels.take(order[last]), keys[order[~last]])
 
     def of(self, ids: pa.Array) -> pa.Array:
         wanted = hashing.of_column(ids)

@@ -54,15 +54,20 @@ def shortfall_end(ages: Floats, observed: Floats, expected: Floats) -> float:
     """
     if not observed.any():
         return math.inf if expected.sum() >= 10 else 0.0
-    if ages.size < 3:
-        return 0.0
-    ends = np.geomspace(ages.min() / 2, 8 * ages.max(), 48)[:, None, None]
+    ends = np.geomspace(ages.min() / 2, max(8 * ages.max(), 1_000), 64)[:, None, None]
     arrived = -np.expm1(math.log(_LEFT) * (ages / ends) ** _SHAPES[:, None])
     due = np.maximum(arrived, 1e-3) * expected
-    curves = (observed * np.log(due / expected)).sum(axis=2) + _fit(observed.sum(), due.sum(axis=2))
+    shapes, unit = (observed * np.log(due / expected)).sum(axis=2), _dispersion(observed, expected)
     seen, owed = np.cumsum(observed), np.cumsum(expected)
+    # In a short history every cohort is young, so a right model with late labels fits as well as a wrong one.
+    as_well = (shapes - due.sum(axis=2)).max() > _fit(seen[-1], owed[-1]) - seen[-1] - 4 * unit
+    if as_well and seen[-1] < min(owed[-1] / 2, owed[-1] - 3 * owed[-1] ** 0.5):
+        return math.inf
+    if ages.size < 3:
+        return 0.0
+    curves = shapes + _fit(seen[-1], due.sum(axis=2))
     step = (_fit(seen[:-1], owed[:-1]) + _fit(seen[-1] - seen[:-1], owed[-1] - owed[:-1])).max()
-    best, unit = np.unravel_index(curves.argmax(), curves.shape), _dispersion(observed, expected)
+    best = np.unravel_index(curves.argmax(), curves.shape)
     youngest, distinct = arrived[best][0], curves[best] > _fit(seen[-1], owed[-1]) + 6 * unit
     if not (distinct and (youngest < 0.15 or (youngest < 0.7 and curves[best] > step + 2 * unit))):
         return 0.0

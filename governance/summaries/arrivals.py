@@ -1,6 +1,6 @@
 """How far each window's labels had come when it was last looked at, and at what ages they were seen to arrive."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import datetime, timedelta
 
 import numpy as np
@@ -77,12 +77,22 @@ class Look:
     stamp: str | None = None  # of the source's files, before they were read
     census: str | None = None  # of the database's own counts, likewise
     judged: Intake | None = None  # at the current revision of its outcomes
-    purged: bool = False  # rows have gone since, so this is the last of it that will be known
+    most: int = 0  # events that it has ever held
+    purged: datetime | None = None  # when its events or labels were last found to have gone, if they have
 
     @property
     def age(self) -> float:
         """In days, of its youngest event."""
         return max((self.at - self.window.end) / DAY, 0.0)
+
+    @property
+    def checked_age(self) -> float:
+        """Its age when the source was last asked about it."""
+        return max(((self.purged or self.at) - self.window.end) / DAY, 0.0)
+
+    def aged(self, now: datetime) -> "Look":
+        """Return what a look would show now if nothing had changed."""
+        return replace(self, purged=max(self.purged, now)) if self.purged else replace(self, at=max(self.at, now))
 
 
 @dataclass
@@ -95,6 +105,8 @@ class Arrivals:
     watched: float = 0.0  # the days over which these were learned
     at: datetime | None = None
     replayed: bool = False  # the source then held events from later than `at`
+    done: Window | None = None  # every window in this period has been evaluated
+    misses: dict[Window, float] = field(default_factory=dict)  # of the latest estimates of AUC that were scored
 
     def learn(self, before: Look, after: Look) -> None:
         """Note what arrived between two looks at the same events."""

@@ -7,7 +7,6 @@ from governance.findings import Finding
 from governance.reports import labels
 from governance.reports.contents import WindowReport
 from governance.reports.section import Section, Table
-from governance.runs import Stage
 
 _HEADS = ("Metric", "Estimate", "95% interval", "From the outcomes")
 _INTRO = (
@@ -19,8 +18,7 @@ _INTRO = (
 
 def section(report: WindowReport) -> Section | None:
     guesses = [finding for finding in report.findings if finding.metric.startswith("estimated_")]
-    revised = any(run.stage is Stage.OUTCOMES and run.revision > 1 for run in report.runs)
-    if not guesses or not (revised or guesses[0].provisional):
+    if not guesses:
         return None
     record = " ".join(finding.reason for finding in report.findings if finding.metric == "estimation_error")
     table = Table("Estimates beside the truth", _HEADS, list(_rows(report, guesses)), _HEADS[1:], record)

@@ -20,8 +20,18 @@ if TYPE_CHECKING:
 
 _LONGEST_PAUSE = 86_400  # seconds; a receiver's slip must not silence a channel for a year
 _WORTH_RETRYING = (408, 409, 425, 429)  # besides every 5xx
+_STATUS = re.compile(r"\berror=([345]\d\d)\b")  # as Apprise logs it
 
-for _library in ("apprise", "urllib3"):  # both log parts of URLs
+
+def _keep_only_the_status(record: logging.LogRecord) -> bool:
+    """Apprise masks a URL by guessing which parts are secret. This runs before any handler, a host program's too."""
+    status = _STATUS.search(record.getMessage())
+    record.msg, record.args, record.exc_info = status[0] if status else "(withheld)", (), None
+    return True
+
+
+logging.getLogger("apprise").addFilter(_keep_only_the_status)
+for _library in ("apprise", "urllib3"):  # urllib3 logs the path of each request
     logging.getLogger(_library).propagate = False
 
 
@@ -104,7 +114,7 @@ def _notify(services: "Apprise", message: Message, _: datetime) -> Failure | Non
         if result:
             return None
         # Apprise gives the status only in its log, and Retry-After not at all.
-        status = re.search(r"\berror=([345]\d\d)\b", " ".join(entry.message for entry in result.logs()))
+        status = _STATUS.search(" ".join(entry.message for entry in result.logs()))
     if status:
         return Failure(f"HTTP {status[1]} from {service.service_name}", int(status[1]))
     return Failure(f"{service.service_name} could not be reached, or did not take it")

@@ -10,6 +10,7 @@ from governance.alerts import responses
 from governance.config import load
 from governance.pipeline import nightly
 from governance.pipeline.delivery import Courier
+from governance.store.verification import verify
 from tests.project import day, events
 
 SILENCE = 0  # in place of a status: no answer
@@ -103,6 +104,15 @@ class Office:
     def respond(self, how, incident=1, **more):
         with self.project.store() as store, store.writing() as connection:
             getattr(responses, how)(connection, incident, who="on-call", why="Looked into it", now=self.now, **more)
+
+    def assert_all_once(self):
+        """Three windows, one incident and its message are stored, none twice, and the ledger holds."""
+        sql = self.project.sql
+        assert sql("SELECT count(*), max(revision) FROM runs WHERE stage = 'inputs'") == [(3, 1)]
+        assert sql("SELECT count(*) FROM reference_profiles") == sql("SELECT count(*) FROM incidents") == [(1,)]
+        assert sql("SELECT state FROM outbox") == [("delivered",)]
+        with self.project.store() as store:
+            assert verify(store).problems == []
 
 
 def midnight(days):

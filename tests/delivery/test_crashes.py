@@ -5,31 +5,22 @@ import shutil
 import signal
 import socket
 import subprocess
-import sys
 import tempfile
 from dataclasses import dataclass
 from datetime import timedelta
 from pathlib import Path
+from unittest.mock import patch
 
 import pytest
+import sqlalchemy as sa
 
+from governance.pipeline.claim import TERM
 from governance.scheduler import Service
 from tests.conftest import unavailable
+from tests.delivery import mishaps
 from tests.delivery.parts import midnight
-from tests.project import day, events
+from tests.project import events
 
-# Runs the command line, and dies on the nth return from one function.
-DIE_AFTER = """
-import importlib, itertools, os, signal, sys
-from governance.cli import app
-module, name, nth = importlib.import_module("governance." + sys.argv[1]), sys.argv[2], int(sys.argv[3])
-real, calls = getattr(module, name), itertools.count(1)
-def dying(*args, **options):
-    result = real(*args, **options)
-    return os.kill(os.getpid(), signal.SIGKILL) if next(calls) == nth else result
-setattr(module, name, dying)
-app(sys.argv[4:])
-"""
 STAGES = {
     "the reference is being stored": ("store.references", "save", 1),
     "a window is being stored": ("store.findings", "save", 5),
@@ -42,22 +33,14 @@ STAGES = {
 
 
 def kill(office, stage, days):
-    words = [*map(str, stage), "run", "--config", office.project.config, "--as-of", day(days)]
-    assert subprocess.run([sys.executable, "-c", DIE_AFTER, *words]).returncode == -signal.SIGKILL
-
-
-def assert_all_once(office, windows):
-    assert office.project.sql("SELECT count(*), max(revision) FROM runs WHERE stage = 'inputs'") == [(windows, 1)]
-    assert office.project.sql("SELECT count(*) FROM reference_profiles") == [(1,)]
-    assert office.project.sql("SELECT count(*) FROM incidents") == [(1,)]
-    assert office.project.sql("SELECT state FROM outbox") == [("delivered",)]
+    assert mishaps.run(office, days, mishaps.signal_after, signal.SIGKILL, *stage).status == -signal.SIGKILL
 
 
 @pytest.mark.parametrize("stage", STAGES)
 def test_a_run_after_a_kill_finishes_the_work_without_waiting(office, receiver, stage):
     kill(office.set_up(faulty=[16]), STAGES[stage], 17)
     assert office.run(17, patience=0).exit_status == 3  # by this clock the dead process's lease has long to go
-    assert_all_once(office, 3)
+    office.assert_all_once()
     assert len(receiver.requests) == (2 if "arriv" in stage else 1)
     assert all(request.body == receiver.requests[0].body for request in receiver.requests)
 
@@ -68,6 +51,17 @@ def test_a_backfill_that_is_killed_with_an_incident_open_announces_nothing(offic
     assert office.tick() == 0
     assert office.run(32).exit_status == 0
     assert receiver.requests == []
+
+
+def test_a_worker_that_stalls_past_its_lease_leaves_the_rest_to_its_successor(office, receiver):
+    def stall(*_):
+        office.now += TERM
+        assert office.run(17, patience=0).models[0].evaluated == 2
+
+    stalled = office.set_up(faulty=[16]).run(17, progress=stall)
+    assert "Another process took over model credit" in str(stalled.models[0].error)
+    office.assert_all_once()
+    assert receiver.events() == ["incident.opened"]
 
 
 @dataclass
@@ -115,8 +109,8 @@ def test_the_service_outlives_restarts_of_its_store(office, receiver, cluster, m
     with office.project.store() as store:
         service = Service(office.config, store, lambda: office.now)
         model = service.config.model("credit")
-        with monkeypatch.context() as patch:
-            patch.setattr(Service, "_go_on", lambda _, *progress: progress[1:2] == (1,) and cluster.crash())
+        with monkeypatch.context() as patched:
+            patched.setattr(Service, "_go_on", lambda _, *progress: progress[1:2] == (1,) and cluster.crash())
             again = service.run(model)
         assert again == office.now + timedelta(minutes=1)
         cluster.start()
@@ -127,9 +121,28 @@ def test_the_service_outlives_restarts_of_its_store(office, receiver, cluster, m
         cluster.start()
         office.now, receiver.on_request = again, lambda: None
         assert service.run(model) == midnight(18)
-    assert_all_once(office, 3)
+    office.assert_all_once()
     first, repeat = receiver.requests
     assert first.body == repeat.body
+
+
+def test_a_run_that_loses_its_connection_says_so_and_the_next_finishes(office, new_database):
+    url = new_database("postgresql")
+    server = sa.create_engine(url, poolclass=sa.NullPool)
+    others = "FROM pg_stat_activity WHERE datname = current_database() AND pid <> pg_backend_pid()"
+
+    def cut(connection, *_):
+        with server.connect() as ours:
+            ours.exec_driver_sql(f"SELECT pg_terminate_backend(pid, 5000) {others}")
+        connection.exec_driver_sql("SELECT 1")
+
+    office.set_up(faulty=[16], rest=f'[store]\nurl = "{url}"').run(15)
+    with patch("governance.store.findings.save", cut):
+        outcome = office.run(17)
+    assert outcome.exit_status == 1
+    assert "keeps what it had: terminating connection" in str(outcome.models[0].error)
+    office.run(17)
+    office.assert_all_once()
 
 
 def test_the_service_retries_a_source_that_is_down_and_tells_someone(office, receiver, cluster):

@@ -118,6 +118,14 @@ def test_a_source_that_stays_away_is_announced_once_and_so_is_its_return(office,
     assert receiver.events() == ["monitoring.failed", "monitoring.restored"]
 
 
+def test_data_that_stops_is_one_critical_message(office, receiver):
+    office.set_up(days=15)
+    assert [office.run(days).exit_status for days in (15, 16, 17, 18)] == [0, 3, 3, 3]
+    assert [(request.body["event"], request.body["severity"]) for request in receiver.requests] == [
+        ("incident.opened", "critical")
+    ]
+
+
 def test_the_heartbeat_stops_while_a_run_or_a_delivery_fails(office, receiver):
     def beats():
         return sum(request.path == "/beat" for request in receiver.requests)

@@ -19,7 +19,7 @@ from governance.pipeline.delivery import Courier
 from governance.pipeline.nightly import Night, open_feed
 from governance.pipeline.timetable import next_run
 from governance.reports import files
-from governance.store import Store
+from governance.store import Store, retention
 
 _RETRY_MINUTES = (1, 4, 10, 15)  # after each failed run, and the last from then on
 _WHILE_BUSY = timedelta(seconds=30)
@@ -114,6 +114,7 @@ class Service:
         night = Night(self.config, self.store, self.clock, now, redo_since=None, progress=self._go_on, patience=0)
         outcome = night.attempt(model, open_feed(model))
         self.deliver()
+        retention.expire(self.store, self.config, now)
         if outcome.error:
             raise outcome.error
         files.write_index(self.store, self.config)

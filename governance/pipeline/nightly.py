@@ -16,7 +16,7 @@ from governance.pipeline.delivery import Courier
 from governance.pipeline.feed import Feed
 from governance.pipeline.monitor import Progress, catch_up
 from governance.reports import files
-from governance.store import Store, attempts, findings, incidents, runs
+from governance.store import Store, attempts, findings, incidents, retention, runs
 from governance.store.incidents import Incident
 from governance.store.outbox import Entry
 from governance.windows import Window, instant
@@ -93,6 +93,7 @@ def run(
         outcomes = [night.attempt(model, feeds[model.name]) for model in models]
         courier = Courier(config, store, clock)
         courier.drain()
+        retention.expire(store, config, clock())
         index = files.write_index(store, config)
         courier.heartbeat()
         return Outcome(outcomes, index, courier.undelivered())

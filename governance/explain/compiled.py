@@ -19,6 +19,10 @@ _BLOCK_CELLS = 2**25
 SPLITS = 10
 
 
+def _suits_tables(tree: Tree, rows: int) -> bool:
+    return tree.leaves <= min(MOST_LEAVES, 8 * rows) and tree.depth <= DEEPEST_TABLE
+
+
 class _Stripe:
     """One thread's trees and scratch space."""
 
@@ -29,7 +33,7 @@ class _Stripe:
         self._walked: list[tuple[Tree, Ints]] = []
         for tree in trees:
             players = tree.players(owners)
-            if tree.leaves <= min(MOST_LEAVES, 8 * rows) and tree.depth <= DEEPEST_TABLE:
+            if _suits_tables(tree, rows):
                 self._tabled.append((tree, list(groups(tree, players, self._weight, splits))))
             else:
                 self._walked.append((tree, players))
@@ -63,6 +67,14 @@ def _words(turns: Bools) -> Ints:
     """Pack [nodes, rows] into [words, nodes]."""
     packed = np.packbits(turns, axis=1)
     return np.pad(packed, ((0, 0), (0, -packed.shape[1] % 8))).view(np.int64).T.copy()
+
+
+def warm_up(trees: Sequence[Tree], rows: int) -> None:
+    """Compile the route that this many rows will take, or read it from the cache."""
+    tree = trees[0]
+    columns = max(tree.column.max(), 0) + 1
+    stripe = _Stripe([tree], 1.0, np.arange(columns), 1, min(rows, _BLOCK_ROWS))
+    stripe.values(*stacked(*np.zeros((2, 1, columns))), (tree.output + 1, columns, 1))
 
 
 def add_values(trees: Sequence[Tree], weight: float, owners: Ints, ours: Floats, theirs: Floats, out: Floats) -> None:

@@ -1,5 +1,6 @@
 """Score events with the real model, choose a route to their SHAP values, and check the values against the model."""
 
+from concurrent.futures import ThreadPoolExecutor
 from functools import cached_property
 from typing import Any
 
@@ -8,7 +9,7 @@ import pyarrow as pa
 
 from governance.errors import InputError, suggest
 from governance.explain import inputs, models
-from governance.explain.exact import exact_values
+from governance.explain.exact import exact_values, prepare
 from governance.explain.models.base import Term
 from governance.explain.records import Explanation, Floats, Method, Recipe
 from governance.explain.trees import Ints
@@ -31,7 +32,7 @@ class Engine:
             return False
         place = inputs.position(recipe.positive, classes)
         if place is None and isinstance(classes[0], str):
-            hint = suggest(recipe.positive, classes)
+            hint = suggest(recipe.positive, map(str, classes))
             raise InputError(f"{recipe.name} has no class {recipe.positive!r}, which is set as positive. {hint}")
         return place == 0
 
@@ -50,7 +51,9 @@ class Engine:
                 f"{self._recipe.name} can score none of the {background.num_rows:,} background events. "
                 "Check that the columns hold what it was trained on."
             )
-        kept, rows, raw, prediction = self._run(events)
+        with ThreadPoolExecutor(1) as pool:  # Numba starts on one core, while the model predicts without the GIL
+            pool.submit(prepare, self._terms, events.num_rows)
+            kept, rows, raw, prediction = self._run(events)
         raw, prediction = (part.reshape(-1, their_raw.shape[1]) for part in (raw, prediction))
         method, values = self._values(rows, others, (len(kept), len(self.features), raw.shape[1]))
         base = their_raw.mean(axis=0)

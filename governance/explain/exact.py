@@ -1,6 +1,8 @@
 """Exact SHAP values of sums of trees and of columns, with the event's own columns as the players."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
+from importlib import import_module
+from types import ModuleType
 from typing import Any
 
 import numpy as np
@@ -27,16 +29,24 @@ def exact_values(terms: Sequence[Term], rows: Any, background: Any, shape: tuple
             for output, coefficients in zip(total, term.structure.T, strict=True):
                 np.add.at(output, owners, moves * coefficients[:, None])
         else:
-            _route(term.structure, len(ours))(term.structure, term.weight, owners, ours, theirs, total)
+            route = _compiled() if _worth_compiling(term.structure, len(ours)) else walk
+            route.add_values(term.structure, term.weight, owners, ours, theirs, total)
     return total.T
 
 
-def _route(trees: Sequence[Tree], rows: int) -> Callable[..., None]:
-    if rows * sum(tree.leaves for tree in trees) <= PYTHON_LEAVES:
-        return walk.add_values
-    from governance.explain import compiled
+def prepare(terms: Sequence[Term], rows: int) -> None:
+    """Start Numba, if this many rows will need it."""
+    for term in terms:
+        if not isinstance(term.structure, np.ndarray) and _worth_compiling(term.structure, rows):
+            _compiled().warm_up(term.structure, rows)
 
-    return compiled.add_values
+
+def _worth_compiling(trees: Sequence[Tree], rows: int) -> bool:
+    return rows * sum(tree.leaves for tree in trees) > PYTHON_LEAVES
+
+
+def _compiled() -> ModuleType:
+    return import_module("governance.explain.compiled")
 
 
 def _same(first: Floats, second: Floats) -> Bools:

@@ -24,8 +24,7 @@ def match(names: Sequence[str] | None, count: int | None, recipe: Recipe) -> tup
                 f"{recipe.name} takes {count} unnamed features, but {len(names)} are configured. "
                 "List its inputs in order as explain.features."
             )
-    known = {_fold(column): column for column in columns} | {column: column for column in columns}
-    found = [known.get(name) or known.get(_fold(name)) for name in names]
+    found = find(names, columns)
     for name, column in zip(names, found, strict=True):
         if column is None:
             raise InputError(
@@ -33,6 +32,12 @@ def match(names: Sequence[str] | None, count: int | None, recipe: Recipe) -> tup
                 + suggest(name, columns)
             )
     return tuple(filter(None, found))
+
+
+def find(names: Sequence[str], columns: Sequence[str]) -> list[str | None]:
+    """Return the column that each of a model's names stands for."""
+    known = {_fold(column): column for column in columns} | {column: column for column in columns}
+    return [known.get(name) or known.get(_fold(name)) for name in names]
 
 
 def _fold(name: str) -> str:
@@ -65,6 +70,10 @@ def _view(array: pa.Array, dtype: type[np.generic]) -> NDArray[Any]:
     return np.frombuffer(array.buffers()[1] or b"", dtype, array.offset + len(array))[array.offset :]
 
 
+def _nulls(array: pa.Array) -> NDArray[np.bool_]:
+    return _view(array.is_null().cast(pa.uint8()), np.bool_)
+
+
 def _distinct(column: pa.ChunkedArray) -> tuple[list[Any], NDArray[np.intp]]:
     """Return the values that occur, and each row's place among them; -1 where it is missing."""
     if not pa.types.is_dictionary(column.type):
@@ -74,14 +83,17 @@ def _distinct(column: pa.ChunkedArray) -> tuple[list[Any], NDArray[np.intp]]:
     levels = column.combine_chunks()
     places = _view(levels.indices, np.int32).astype(np.intp)
     if levels.null_count:
-        places[_view(levels.is_null().cast(pa.uint8()), np.uint8) == 1] = -1
+        places[_nulls(levels)] = -1
     return levels.dictionary.to_pylist(), places
 
 
 def as_numbers(column: pa.ChunkedArray) -> Floats:
     """Return numbers as they are, and levels as the numbers that they spell. Other text is invalid."""
     if not pa.types.is_dictionary(column.type):
-        return _view(column.chunk(0) if column.num_chunks == 1 else column.combine_chunks(), np.float64)
+        cells = column.chunk(0) if column.num_chunks == 1 else column.combine_chunks()
+        return (
+            np.where(_nulls(cells), np.nan, _view(cells, np.float64)) if cells.null_count else _view(cells, np.float64)
+        )
     values, places = _distinct(column)
     return np.array([*(key if isinstance(key, float) else np.inf for key in map(_key, values)), np.nan])[places]
 

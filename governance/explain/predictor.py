@@ -2,14 +2,17 @@
 
 import hashlib
 import re
+from typing import TYPE_CHECKING
 
 import pyarrow as pa
 
-from governance.config.explain import ExplainSpec
-from governance.config.model import Model
 from governance.errors import InputError
 from governance.explain.records import Explanation, Floats, Format, Recipe
 from governance.explain.worker import Worker
+
+if TYPE_CHECKING:  # the model's process imports this package too, and has no use for the configuration
+    from governance.config.explain import ModelFile
+    from governance.config.model import Model
 
 Events = pa.Table | pa.RecordBatch
 
@@ -57,36 +60,38 @@ class Predictor:
 explain = Predictor.explain
 
 
-def load(content: bytes, spec: ExplainSpec, model: Model) -> Predictor:
+def load(content: bytes, spec: "ModelFile", model: "Model") -> Predictor:
     """Load a model file's bytes, or else `spec.function`, for the columns, task and score of `model`."""
-    name = spec.function or (spec.model.name if spec.model else "The model file")
-    return Predictor(
-        Recipe(
-            content=content,
-            format="function" if spec.function else _permitted_format(content, spec, name),
-            name=name,
-            numeric=model.columns.numeric,
-            categorical=model.columns.categorical,
-            task=model.task,
-            score_kind=model.score_kind,
-            positive=model.positive,
-            classes=tuple(model.columns.scores),
-            order=spec.features,
-            categories=spec.categories,
-            iterations=spec.iterations,
-            trusted=spec.trusted,
-        )
+    return Predictor(recipe(content, spec, model))
+
+
+def recipe(content: bytes, spec: "ModelFile", model: "Model") -> Recipe:
+    name = spec.name or "The model file"
+    return Recipe(
+        content=content,
+        format="function" if spec.function else _permitted_format(content, spec, name),
+        name=name,
+        numeric=model.columns.numeric,
+        categorical=model.columns.categorical,
+        task=model.task,
+        score_kind=model.score_kind,
+        positive=model.positive,
+        classes=tuple(model.columns.scores),
+        order=spec.features,
+        categories=spec.categories,
+        iterations=spec.iterations,
+        trusted=spec.trusted,
     )
 
 
-def _permitted_format(content: bytes, spec: ExplainSpec, name: str) -> Format:
+def _permitted_format(content: bytes, spec: "ModelFile", name: str) -> Format:
     """Tell the format from the content, as a file's name proves nothing."""
     digest = hashlib.sha256(content).hexdigest()
     if spec.sha256 and spec.sha256.lower() != digest:
         raise InputError(f"{name} has the SHA-256 {digest}, not that of explain.sha256. Restore the file, or pin it.")
     if re.match(rb"(\xef\xbb\xbf)?tree\r?\n", content):
         return "lightgbm"
-    if re.match(rb"\s*\{", content):
+    if re.match(rb"(\xef\xbb\xbf)?\s*\{", content):
         return "xgboost"
     if content.startswith(b"PK"):
         return "skops"

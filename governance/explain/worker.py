@@ -6,6 +6,7 @@ import pickle
 import subprocess
 import sys
 import threading
+import time
 import traceback
 import weakref
 from contextlib import suppress
@@ -14,6 +15,7 @@ from typing import IO, Any, cast
 
 from governance.errors import GovernanceError, InputError, explained
 
+PATIENCE = 3_600.0  # seconds for one answer; a model that hangs must not hold up every later run
 _START = "import sys; sys.path[:] = sys.argv[1:]; from governance.explain.worker import serve; serve()"
 
 
@@ -24,19 +26,29 @@ class Worker:
         command = [sys.executable, "-c", _START, *sys.path, str(Path(__file__).parents[2])]
         process = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL)
         self._requests, self._replies = cast(IO[bytes], process.stdin), cast(IO[bytes], process.stdout)
+        self._kill = process.kill
         self.close = weakref.finalize(self, _stop, process)
 
     def ask(self, method: str, *arguments: object) -> Any:
         """Call `load`, or a method of the engine that it made."""
         with self._turn:
+            started, alarm = time.monotonic(), threading.Timer(PATIENCE, self._kill)
+            alarm.daemon = True
+            alarm.start()
             try:
                 _send((method, arguments), self._requests)
                 answer, trace = pickle.load(self._replies)
             except (EOFError, OSError, ValueError, pickle.UnpicklingError):
                 self.close()
+                if time.monotonic() - started >= PATIENCE:
+                    raise GovernanceError(
+                        f"{self._name} gave no answer in {PATIENCE:,.0f} s. Explain fewer events at a time."
+                    ) from None
                 raise InputError(
                     f"{self._name} crashed the library that reads it, or ran out of memory. Save the model again."
                 ) from None
+            finally:
+                alarm.cancel()
         if isinstance(answer, GovernanceError):
             logging.getLogger(__name__).debug("%s failed\n%s", self._name, trace)
             raise answer

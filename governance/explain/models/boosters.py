@@ -3,6 +3,7 @@
 import json
 import re
 import sys
+from codecs import BOM_UTF8
 from importlib import import_module
 from typing import Any
 
@@ -16,7 +17,7 @@ from governance.explain.records import Floats, Recipe
 
 _OUTPUTS = {
     "log_odds": r"binary sigmoid:1|cross_entropy|multiclass .*|multiclassova .* sigmoid:1"
-    r"|binary:logi.*|reg:logistic|multi:softprob",
+    r"|binary:logi.*|reg:logistic|multi:soft.*",
     "log_value": r"poisson|gamma|tweedie|count:poisson|reg:gamma|reg:tweedie",
     "value": r"regression|regression_l1|huber|fair|quantile|mape|reg:.*error",
 }
@@ -66,13 +67,27 @@ class LightGBM:
     def terms(self) -> list[Term]:
         if self._find(r"^(is_linear=1)$"):
             return []
-        zero_is_missing = bool(self._find(r"^(\[zero_as_missing: 1\])$"))
+        zero_is_missing = np.full(self.count, bool(self._find(r"^(\[zero_as_missing: 1\])$")))
+        booster = self._with_nan_as_missing() if zero_is_missing.any() else self._booster
+        grown = trees.read(treelite.frontend.from_lightgbm(booster))
+        zero_is_missing[[tree.column[node] for tree in grown for node in tree.categories]] = False  # 0 is a level
 
         def encode(rows: Any) -> Floats:
-            rows = self._coded(rows) if hasattr(rows, "iloc") else dense(rows)
-            return np.where(np.abs(rows) <= _LIGHTGBM_ZERO, np.nan, rows) if zero_is_missing else rows
+            coded = self._coded(rows) if hasattr(rows, "iloc") else dense(rows)
+            if not zero_is_missing.any():
+                return coded
+            return np.where(zero_is_missing & (np.abs(coded) <= _LIGHTGBM_ZERO), np.nan, coded)
 
-        return [Term(trees.read(treelite.frontend.from_lightgbm(self._booster)), encode, weight=self._weight)]
+        return [Term(grown, encode, weight=self._weight)]
+
+    def _with_nan_as_missing(self) -> Any:
+        """treelite ignores where a split sends missing zeros. A split's type has 4 for those, and 8 for NaN."""
+
+        def retyped(line: re.Match[str]) -> str:
+            return " ".join(str(kind + (kind & 4)) for kind in map(int, line[0].split()))
+
+        text = re.sub(r"\ntree_sizes=.*", "", self._text)
+        return type(self._booster)(model_str=re.sub(r"(?<=\ndecision_type=).*", retyped, text))
 
     def _coded(self, frame: Any) -> Floats:
         names = frame.select_dtypes("category").columns
@@ -94,10 +109,7 @@ class XGBoost:
     @staticmethod
     def _stored_levels(booster: Any) -> dict[int, list[Any]]:
         """Files hold their categories from XGBoost 3.1."""
-        if "c" not in (booster.feature_types or ()):
-            return {}
-        stored = json.loads(booster.save_raw("json"))["learner"]["gradient_booster"].get("model", {})
-        if not stored.get("cats", {}).get("enc"):
+        if "c" not in (booster.feature_types or ()) or b'"cats":{"enc":[{' not in booster.save_raw("json"):
             return {}
         listed = booster.get_categories(export_to_arrow=True).to_arrow()
         return {place: levels.to_pylist() for place, (_, levels) in enumerate(listed) if levels is not None}
@@ -113,10 +125,16 @@ class XGBoost:
 
     def predict(self, rows: Floats) -> tuple[Floats, Floats]:
         raw = self._run(rows, margin=True)
+        if self._objective == "multi:softmax":  # which would predict only the likeliest class
+            return raw, np.exp(raw - np.logaddexp.reduce(raw, axis=1, keepdims=True))
         return raw, _logistic(raw) if self._objective == "binary:logitraw" else self._run(rows, margin=False)
 
     def terms(self) -> list[Term]:
-        return [] if self._linear else [Term(trees.read(treelite.frontend.from_xgboost(self._booster)), self._encode)]
+        if self._linear:
+            return []
+        # treelite refuses a model that holds its levels. The trees split on their codes, which `_encode` supplies.
+        text = re.sub(r'"cats":\{.*?"sorted_idx":\[[\d,]*\]\},', "", self._booster.save_raw("json").decode())
+        return [Term(trees.read(treelite.frontend.from_xgboost_json(text)), self._encode)]
 
     def _encode(self, rows: Any) -> Floats:
         if hasattr(rows, "tocoo"):  # a cell that a sparse matrix leaves out is missing, not zero
@@ -148,16 +166,19 @@ def _import_alone(library: str) -> Any:
 
 
 def read_booster(recipe: Recipe) -> RealModel:
-    library = _import_alone(recipe.format)
+    library, content = _import_alone(recipe.format), recipe.content.removeprefix(BOM_UTF8)
     if recipe.format == "xgboost":
-        return from_booster(library.Booster(model_file=bytearray(recipe.content)), recipe)
+        return from_booster(library.Booster(model_file=bytearray(content)), recipe)
     # The file gives each tree's length in bytes, so Windows line ends send its parser astray.
-    return from_booster(library.Booster(model_str=recipe.content.decode("utf-8-sig").replace("\r\n", "\n")), recipe)
+    return from_booster(library.Booster(model_str=content.decode().replace("\r\n", "\n")), recipe)
 
 
 def from_booster(native: Any, recipe: Recipe) -> RealModel:
     booster: LightGBM | XGBoost
-    if hasattr(native, "model_to_string"):
+    light = hasattr(native, "model_to_string")
+    if (recipe.iterations or 0) > (rounds := native.current_iteration() if light else native.num_boosted_rounds()):
+        raise InputError(f"{recipe.name} holds only {rounds} rounds. Lower explain.iterations, or remove it.")
+    if light:
         if recipe.iterations:
             native = type(native)(model_str=native.model_to_string(num_iteration=recipe.iterations))
         booster = LightGBM(native)

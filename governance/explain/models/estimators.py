@@ -63,6 +63,15 @@ def _levels(steps: Sequence[Any], names: Sequence[str]) -> dict[str, Sequence[An
     return {}
 
 
+def _arriving(branch: _Branch, features: tuple[str, ...]) -> tuple[str, ...]:
+    """Name the final estimator's columns, by the event's own names where the steps pass a column through."""
+    if not branch.steps:
+        return features
+    names = list(getattr(branch.estimator, "feature_names_in_", ()))
+    passed = inputs.find([name.split("__", 1)[-1] for name in names], features)
+    return tuple(feature or name for feature, name in zip(passed, names, strict=True))
+
+
 def _called(model: Any) -> Core:
     """Treat a model as a function of its inputs."""
     if hasattr(model, "predict_proba"):
@@ -88,8 +97,11 @@ def from_estimator(model: Any, recipe: Recipe) -> RealModel:
     names = getattr(model, "feature_names_in_", None)
     names = None if names is None or names[0] == "Column_0" else list(names)
     features = inputs.match(names, getattr(model, "n_features_in_", None), recipe)
-    categories = cores[0].levels(features, recipe.categorical) if cores and not first.steps else {}
-    levels = {**_levels([*first.steps, first.estimator], features), **categories}
+    encoded = _levels([*first.steps, first.estimator], features)
+    arriving = _arriving(first, features)
+    stored = cores[0].levels(arriving, recipe.categorical) if cores and arriving else {}
+    categories = {name: stored[name] for name in features if name in stored and name not in encoded}
+    levels = encoded | categories
     coded = {name: listed for name, listed in recipe.categories.items() if name in features and name not in levels}
 
     def restore(events: pa.Table) -> pd.DataFrame:

@@ -77,7 +77,9 @@ def read_estimator(recipe: Recipe) -> RealModel:
     )
     if not hasattr(model, "predict"):
         raise InputError(f"{recipe.name} holds a {type(model).__name__}, which cannot predict. Save the model alone.")
-    return from_booster(model, recipe) if type(model).__name__ == "Booster" else from_estimator(model, recipe)
+    if type(model).__name__ == "Booster":
+        return from_booster(model, recipe)
+    return from_estimator(model, recipe)
 
 
 def _from_skops(recipe: Recipe) -> Any:

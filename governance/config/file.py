@@ -15,6 +15,7 @@ from governance.config.reports import ReportsSpec
 from governance.config.retention import RetentionSpec
 from governance.config.serve import ServeSpec
 from governance.config.web import WebSpec
+from governance.config.workers import WorkersSpec
 from governance.errors import InputError, suggest
 
 S = TypeVar("S", bound=Section)
@@ -31,6 +32,7 @@ class Config(Section):
     channels: dict[str, ChannelSpec] = Field(default_factory=dict)
     serve: ServeSpec = Field(default_factory=dict, validate_default=True)
     web: WebSpec = Field(default_factory=dict, validate_default=True)
+    workers: WorkersSpec = Field(default_factory=dict, validate_default=True)
     retention: RetentionSpec = Field(default_factory=dict, validate_default=True)
 
     @field_validator("models")

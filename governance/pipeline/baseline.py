@@ -44,7 +44,7 @@ def audit(
     drift = evaluate(Stage.INPUTS, summaries, Setting(model, reference)).findings
     findings = [
         baseline.selection(then.sample, later.sample, model),
-        *(finding for finding in drift if finding.check == "drift" and finding.column in model.columns.features),
+        *(finding for finding in drift if finding.column in model.columns.features),
         leakage.shared_ids(then, later),
         leakage.duplicate_rows(then, later),
         leakage.overlapping_periods(then, later),

@@ -39,7 +39,7 @@ def study(report: WindowReport, model: Monitored) -> Study:
         "Live events": f"{labels.period(report.window, model.timezone)}, {counted(report.events, 'event')}",
     }
     own = sorted((f for f in report.findings if f.check == "baseline"), key=lambda f: f.status.rank)
-    moved = [f for f in story.worst_of_each(report.findings) if f.check == "drift" and f.status in _FLAGS]
+    moved = [f for f in story.worst_of_each(report.findings) if f.check != "baseline" and f.status in _FLAGS]
     points = [story.Point(f.status, _METRICS[f.metric][0], f.reason) for f in own if f.status.judged or _unknown(f)]
     if moved:
         differing = listed(list(dict.fromkeys(f.column or "" for f in moved)), 8)
@@ -78,7 +78,7 @@ def _sections(report: WindowReport, own: list[Finding], moved: list[Finding]) ->
             if _fault(f) == fault
         ]
         section = Section(fault.capitalize(), [intro], tables=[Table("Findings", ("Status", "Of", "Reason"), rows)])
-        if fault == "selection bias" and moved and (drawn := distributions.section(report)):
+        if fault == "selection bias" and moved and (drawn := distributions.section(replace(report, findings=moved))):
             section = replace(section, intro=[f"{intro} The reference here is the training data."], charts=drawn.charts)
         if rows:
             yield section

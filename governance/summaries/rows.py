@@ -91,6 +91,9 @@ class Sample:
         self._parts: list[pa.RecordBatch] = []
         self._cutoff = np.iinfo(np.uint64).max
 
+    def __getstate__(self) -> dict[str, object]:
+        return vars(self) | {"_parts": [self.rows()] if self._parts else []}
+
     def add(self, batch: pa.RecordBatch) -> None:
         small = hashes(batch, ROW) <= self._cutoff
         self._parts.append(batch if small.all() else batch.filter(small))

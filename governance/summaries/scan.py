@@ -45,6 +45,10 @@ class Pile:
     narrow: list[pa.RecordBatch] = field(default_factory=list)
     inputs: Inputs | None = None
 
+    def __getstate__(self) -> dict[str, object]:
+        """A slice of a batch would be pickled with all of that batch's memory."""
+        return vars(self) | {"narrow": [pa.concat_batches(self.narrow)]}
+
     def merge(self, other: "Pile") -> None:
         self.sample.merge(other.sample)
         self.narrow += other.narrow

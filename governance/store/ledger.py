@@ -13,7 +13,7 @@ from typing import Any, Self
 import sqlalchemy as sa
 
 from governance.errors import InputError
-from governance.store.schema import Id, metadata
+from governance.store.schema import Id, evidence_tables, metadata
 
 entries = sa.Table(
     "ledger",
@@ -61,6 +61,19 @@ def head_at(connection: sa.Connection, table: sa.Table, record_id: int) -> Head:
     """Return the head as it was when a record had just been sealed."""
     query = _LAST.where(entries.c.table_name == table.name, entries.c.record_id == record_id)
     return Head(*connection.execute(query).first() or ())
+
+
+def head_on(connection: sa.Connection, moment: datetime) -> Head:
+    """Return the head as it stood at a time: the entry before the first whose record is dated later."""
+    firsts = (
+        sa.select(sa.func.min(entries.c.position))
+        .join_from(entries, table, (entries.c.table_name == table.name) & (entries.c.record_id == _key(table)))
+        .where(table.c.created_at > moment)
+        for table in evidence_tables()
+        if "created_at" in table.c
+    )
+    later = [position for query in firsts if (position := connection.scalar(query))]
+    return Head(*connection.execute(_LAST.where(*(entries.c.position < each for each in later))).first() or ())
 
 
 class Sealer:

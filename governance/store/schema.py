@@ -1,6 +1,9 @@
 """What all tables share."""
 
+import importlib
+import pkgutil
 from datetime import UTC, datetime
+from pathlib import Path
 
 import sqlalchemy as sa
 
@@ -32,3 +35,10 @@ class Instant(sa.TypeDecorator[datetime]):
 
     def process_result_value(self, value: datetime | None, dialect: sa.Dialect) -> datetime | None:
         return value and (value.astimezone(UTC) if value.tzinfo else value.replace(tzinfo=UTC))
+
+
+def evidence_tables() -> list[sa.Table]:
+    """Return them all, and not only those whose modules this process has had a use for."""
+    for module in pkgutil.iter_modules([str(Path(__file__).parent)]):
+        importlib.import_module(f"{__package__}.{module.name}")
+    return [table for table in metadata.sorted_tables if table.info.get("evidence")]

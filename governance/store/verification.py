@@ -1,8 +1,6 @@
 """Checking the store against its ledger."""
 
 import heapq
-import importlib
-import pkgutil
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import groupby, islice
@@ -10,11 +8,10 @@ from typing import Any
 
 import sqlalchemy as sa
 
-import governance.store
 from governance.store import Store, incidents, ledger, personal, runs
 from governance.store.findings import findings
 from governance.store.ledger import Head, entries
-from governance.store.schema import metadata
+from governance.store.schema import evidence_tables
 
 _MOST_OF_A_KIND = 100
 _STREAMED = {"yield_per": 200}
@@ -51,13 +48,6 @@ def verify(store: Store, kept: Sequence[Head] = ()) -> Verification:
         problems = [problem for found in (*chained, *derived) for problem in islice(found, _MOST_OF_A_KIND)]
         problems.sort(key=lambda problem: (problem.position is None, problem.position))
         return Verification(ledger.head(connection), problems)
-
-
-def evidence_tables() -> list[sa.Table]:
-    """Return them all, and not only those whose modules this process has had a use for."""
-    for module in pkgutil.iter_modules(governance.store.__path__):
-        importlib.import_module(f"governance.store.{module.name}")
-    return [table for table in metadata.sorted_tables if table.info.get("evidence")]
 
 
 def _chain(connection: sa.Connection) -> Iterator[Problem]:

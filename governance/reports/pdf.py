@@ -1,0 +1,16 @@
+"""Pages as PDF, with the `pdf` extra."""
+
+from governance.errors import InputError
+
+
+def convert(page: str) -> bytes:
+    """Only what the page itself holds is drawn, so no template can make this read a file or a URL."""
+    try:
+        import weasyprint
+    except (ImportError, OSError):  # the second, when a system library is missing
+        raise InputError(
+            "PDF needs WeasyPrint and the system's Pango library. Run: pip install 'model-governance[pdf]', or print "
+            "the HTML report from a browser."
+        ) from None
+    document = weasyprint.HTML(string=page, url_fetcher=weasyprint.URLFetcher(allowed_protocols={"data"}))
+    return bytes(document.write_pdf())

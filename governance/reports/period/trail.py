@@ -1,0 +1,156 @@
+"""The sections that say who did what and when: incidents, changes, personal data, and the record behind it all."""
+
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Iterator
+from typing import TypeVar
+
+from governance.findings import Status
+from governance.reports.period import changes
+from governance.reports.period.contents import PeriodReport
+from governance.reports.section import Section, Table
+from governance.runs import Run
+from governance.store.incidents import MONITOR, Step
+from governance.store.provenance import Made
+from governance.windows import Window
+from governance.words import counted
+
+K = TypeVar("K", bound=Hashable)
+
+_MOST_REVISIONS = 40
+_RECORD = (
+    "Each run keeps its query, its row count, a digest of the data, its settings, its reference and the versions "
+    "that made it. Given the head at the foot of this report, governance verify shows that no record has been "
+    "changed since, and with --recompute it reads the source again. Neither shows that the source's data was true."
+)
+
+
+def incidents(report: PeriodReport) -> Section:
+    intro = (
+        f"{counted(len(report.incidents), 'incident')} open during the period, with every step taken since. Times "
+        "are those at which the steps were recorded."
+    )
+    tables = [_incident(report, steps) for steps in report.incidents]
+    return Section(
+        "Incidents and responses", [intro if tables else "No incident was open in the period."], tables=tables
+    )
+
+
+def settings(report: PeriodReport) -> Section:
+    rows = [
+        (report.when(c.at), c.key, c.before, c.after, report.during([c.first_window]) if c.first_window else "")
+        for c in report.changes
+    ]
+    last = changes.flat(report.editions[max(run.settings_id for run in report.runs)].body)
+    tables = [
+        Table("Changes", ("Recorded", "Key", "Before", "After", "First window judged with it"), rows),
+        _references(report),
+        _revisions(report),
+        Table("Settings of the latest run", ("Key", "Value"), list(last.items()), note="The rest have their defaults."),
+    ]
+    intro = (
+        "A change applies to the windows that are judged after it. Earlier verdicts keep the limit that applied then."
+        if rows
+        else "No setting that affects results changed during the period, or between its runs."
+    )
+    return Section("Settings and changes", [intro], tables=[table for table in tables if table.rows])
+
+
+def personal_data(report: PeriodReport) -> Section:
+    rows = [(what.capitalize(), f"{n:,}") for what, n in report.personal.items()]
+    intro = (
+        "What concerns one person, such as a decision's explanation, is kept apart from the ledger and is in no "
+        "report. Storing, erasing and expiring it each leave a record."
+    )
+    if not any(report.personal.values()):
+        return Section("Personal data", [f"{intro} None was stored or removed during the period."])
+    return Section("Personal data", [intro], tables=[Table("During the period", ("", "Items"), rows, ["Items"])])
+
+
+def record(report: PeriodReport) -> Section:
+    current = {run.id for run in report.runs}
+    stages = []
+    for stage, made in _grouped(report, lambda each: each.run.stage).items():
+        own = [each.run for each in made if each.run.id in current]
+        counts = (len(own), len(made) - len(own), sum(run.rows for run in own))
+        stored = " to ".join(dict.fromkeys(report.when(each.created_at) for each in (made[0], made[-1])))
+        stages.append((stage.capitalize(), *(f"{count:,}" for count in counts), stored))
+    made_with = [
+        ("Code", _spanned(report, made), ", ".join(" ".join(each) for each in report.environments[key].items()))
+        for key, made in _grouped(report, lambda each: each.environment_id).items()
+    ]
+    made_with += [
+        ("Model file", _spanned(report, made), f"SHA-256 {digest}" if digest else "None is configured.")
+        for digest, made in _grouped(report, lambda each: each.model_digest).items()
+    ]
+    last = report.runs[-1]
+    made_with.append(("Query", report.during([last.window]), last.statement))
+    heads = ("Stage", "Runs", "Replaced", "Rows read", "Stored")
+    tables = [Table("Runs", heads, stages, heads[1:4]), Table("Made with", ("What", "Windows", "Detail"), made_with)]
+    return Section("Record", [_RECORD], tables=tables)
+
+
+def _incident(report: PeriodReport, steps: list[Step]) -> Table:
+    incident = steps[-1].incident
+    rows = [
+        (report.when(step.at), step.kind.capitalize(), "(monitor)" if step.who == MONITOR else step.who, _why(step))
+        for step in steps
+    ]
+    opened = report.when(incident.first_window)
+    title = f"Incident {incident.id}: {incident.severity}, {incident.state}; opened by the window of {opened}"
+    return Table(title, ("When", "Step", "Who", "What was found, or the reason given"), rows)
+
+
+def _why(step: Step) -> str:
+    if step.who == MONITOR:
+        return step.why or step.incident.summary
+    until = step.incident.snoozed_until
+    return step.why + (f" (Until {until:%Y-%m-%d %H:%M} UTC.)" if until else "")
+
+
+def _references(report: PeriodReport) -> Table:
+    users, rows = _grouped(report, lambda each: each.run.reference_id), []
+    for each in report.references:
+        made = users[each.id]
+        reason = report.editions[made[0].run.settings_id].body["reference"].get("reason", "")
+        stages = ", ".join(dict.fromkeys(one.run.stage for one in made))
+        period = report.during([each.period]) if each.period else "A source of its own"
+        rows.append((period, f"{each.rows:,}", report.when(each.created_at), stages, _spanned(report, made), reason))
+    return Table("References", ("Period", "Events", "Profiled", "For", "Windows", "Reason"), rows, ["Events"])
+
+
+def _revisions(report: PeriodReport) -> Table:
+    """A verdict that was replaced by another is shown, so that no breach can be redone out of sight."""
+    rows = list(_overturned(report))
+    note = f"The first {_MOST_REVISIONS} of {len(rows):,}." if len(rows) > _MOST_REVISIONS else ""
+    heads = ("Window", "Stage", "Was", "Became", "Revised", "Cause")
+    return Table("Verdicts that were revised", heads, rows[:_MOST_REVISIONS], note=note)
+
+
+def _overturned(report: PeriodReport) -> Iterator[tuple[str | Status, ...]]:
+    latest: dict[object, Run] = {}
+    current = {run.window for run in report.runs}
+    for each in report.made:
+        run, before = each.run, latest.get((each.run.window, each.run.stage))
+        latest[run.window, run.stage] = run
+        if before and before.status is not run.status and before.status in (Status.BREACH, Status.WARN, Status.OK):
+            cause = "Changed settings" if before.settings_id != run.settings_id else "Later events or labels"
+            yield _revised(report, before, run.status, report.when(each.created_at), cause)
+    for run in latest.values():
+        if run.window not in current and run.status is Status.BREACH:
+            yield _revised(report, run, "", "", "Replaced by windows of another length")
+
+
+def _revised(report: PeriodReport, run: Run, *rest: str | Status) -> tuple[str | Status, ...]:
+    return report.during([run.window]), run.stage.capitalize(), run.status, *rest
+
+
+def _grouped(report: PeriodReport, key: Callable[[Made], K]) -> dict[K, list[Made]]:
+    groups = defaultdict(list)
+    for each in report.made:
+        groups[key(each)].append(each)
+    return groups
+
+
+def _spanned(report: PeriodReport, made: list[Made]) -> str:
+    windows: list[Window] = [each.run.window for each in made]
+    return report.during(windows)

@@ -18,6 +18,7 @@ from governance.pipeline.claim import BusyError, Clock, system_clock
 from governance.pipeline.delivery import Courier
 from governance.pipeline.nightly import Night, open_feed
 from governance.pipeline.timetable import next_run
+from governance.pipeline.workers import started
 from governance.reports import files
 from governance.store import Store, retention
 
@@ -81,10 +82,10 @@ class Service:
 
     def run(self, model: Monitored) -> datetime:
         """Bring a model up to date, and return when to do so again. That is past if the run outlasted its turn."""
-        started, about = self.clock(), {"model": model.name}
-        planned = next_run(model, started)
+        began, about = self.clock(), {"model": model.name}
+        planned = next_run(model, began)
         try:
-            self._run(model, started)
+            self._run(model, began)
         except _Stopped:
             return planned
         except BusyError:
@@ -111,8 +112,9 @@ class Service:
 
     def _run(self, model: Monitored, now: datetime) -> None:
         self._go_on()
-        night = Night(self.config, self.store, self.clock, now, redo_since=None, progress=self._go_on, patience=0)
-        outcome = night.attempt(model, open_feed(model))
+        with started(self.config.workers) as workers:
+            night = Night(self.config, self.store, self.clock, now, None, self._go_on, patience=0, workers=workers)
+            outcome = night.attempt(model, open_feed(model))
         self.deliver()
         retention.expire(self.store, self.config, now)
         if outcome.error:

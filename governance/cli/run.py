@@ -11,6 +11,7 @@ from governance.cli.common import (
     DEFAULT_CONFIG,
     AsJson,
     ConfigPath,
+    Name,
     Verbose,
     complain,
     print_json,
@@ -39,18 +40,25 @@ def run(
     wait: Annotated[
         int, typer.Option(metavar="SECONDS", min=0, help="How long to wait for another process that has a model.")
     ] = 300,
+    workers: Annotated[int | None, typer.Option(metavar="N", help="Read and count in this many processes.")] = None,
+    scheduler: Annotated[Name, typer.Option(metavar="ADDRESS", help="Read and count on this Dask cluster.")] = None,
     config: ConfigPath = DEFAULT_CONFIG,
     as_json: AsJson = False,
     _: Verbose = False,
 ) -> None:
     """Evaluate every window that is due, render the reports and send the alerts."""
     from governance.config import load
+    from governance.config.file import parse
+    from governance.config.workers import WorkersSpec
     from governance.pipeline import nightly
     from governance.windows import parse_time
 
     until = parse_time(as_of, "--as-of") if as_of else None
     redo_since = parse_time(since, "--since") if since else None
     loaded = load(config)
+    if workers is not None or scheduler:
+        given = {"count": 1 if workers is None else workers, "scheduler": scheduler}
+        loaded = loaded.model_copy(update={"workers": parse(WorkersSpec, given, origin="--workers")})
     with progress_bars() as progress:
         outcome = nightly.run(loaded, model or (), as_of=until, redo_since=redo_since, progress=progress, patience=wait)
     print_outcome(outcome, loaded, as_json=as_json)

@@ -15,6 +15,7 @@ from governance.pipeline.claim import PATIENCE, BusyError, Clock, LostClaimError
 from governance.pipeline.delivery import Courier
 from governance.pipeline.feed import Feed
 from governance.pipeline.monitor import Progress, catch_up
+from governance.pipeline.workers import Workers, started
 from governance.reports import files
 from governance.store import Store, attempts, findings, incidents, retention, runs
 from governance.store.incidents import Incident
@@ -88,9 +89,9 @@ def run(
         if create:
             raise
         return Outcome(refused, None)
-    with store:
-        night = Night(config, store, clock, as_of or clock(), redo_since, progress, patience)
-        outcomes = [night.attempt(model, feeds[model.name]) for model in models]
+    with store, started(config.workers) as workers:
+        night = Night(config, store, clock, as_of or clock(), redo_since, progress, patience, workers)
+        outcomes = workers.each(lambda model: night.attempt(model, feeds[model.name]), models)
         courier = Courier(config, store, clock)
         courier.drain()
         retention.expire(store, config, clock())
@@ -115,13 +116,14 @@ class Night:
     redo_since: date | None
     progress: Progress
     patience: float  # seconds to wait for another process that is running the same model
+    workers: Workers
 
     def attempt(self, model: Monitored, feed: Feed | GovernanceError) -> ModelOutcome:
         """Run a model, and note in the store whether that worked."""
         if isinstance(feed, GovernanceError):
             return self._noted(ModelOutcome(model.name, error=feed), "Its source cannot be opened.")
         try:
-            return self._noted(self._run(model, feed), None)
+            return self._noted(self._run(model, self.workers.serving(feed)), None)
         except (BusyError, LostClaimError) as error:  # the process that has the model will note how it went
             return ModelOutcome(model.name, error=error)
         except Exception as error:

@@ -7,6 +7,7 @@ from governance.errors import InputError, suggest
 from governance.pipeline import attribution, fitted
 from governance.pipeline.feed import Feed
 from governance.pipeline.references import reference_feed
+from governance.sources.groups import refuse_crowded
 from governance.store import Store
 
 
@@ -21,6 +22,7 @@ def validate(model: Monitored) -> str:
     """Open every source of a model and read its first events. Return the name of its own."""
     feed = connect(model)
     feed.require(*model.layout().kinds)
+    refuse_crowded(feed.source, model)
     for spec in (model.reference, *(version.reference for version in model.versions.values())):
         if next(reference_feed(spec, feed).batches(), None) is None and spec.source:
             raise InputError(f"The reference of model {model.name!r} has no events.")

@@ -87,7 +87,7 @@ class Calendar:
             return {"hour": local.hour, "hour and weekend": local.hour + 24 * weekend}
         if self.length.nominal == timedelta(days=1):
             return {"weekend": weekend, "weekday": local.weekday()}
-        return {}
+        return {"month": local.month} if self.length.unit == "mo" else {}
 
     def _edges(self, before: datetime) -> Iterator[datetime]:
         first = (before.astimezone(self.zone).replace(tzinfo=None) - _ORIGIN) // self.length.nominal - 2

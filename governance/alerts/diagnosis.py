@@ -4,16 +4,23 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from datetime import datetime, timedelta
 
-from governance.alerts.symptoms import is_cause
+from governance.alerts.symptoms import is_cause, is_drift
 from governance.config import Monitored
 from governance.findings import Finding, Status
 from governance.store.incidents import Incident, Severity, Symptom
 from governance.words import listed
 
-_MILD_CHECKS = {"drift", "attribution"}
-_MILD_METRICS = {"out_of_range_share", "unseen_share"}  # a season or a new product does this, with the feed intact
+_STALE = 7  # windows behind an incident's latest breach, after which a symptom no longer leads it
 _PLAINEST = {"rows", "missing_share", "invalid_share", "unseen_share", "observed_expected", "slope", "location"}
 _TROUBLES = {
+    "rows": "a change in traffic",
+    "out_of_range_share": "values out of range",
+    "unseen_share": "new levels",
+    "replay_mismatch_share": "scores that the model file does not reproduce",
+    "attribution": "a changed effect on the score",
+    "variance": "a weakness in the spread of scores or errors",
+    "intervals": "a change in the model's uncertainty",
+    "fairness": "a change in how groups are treated",
     "quality": "a data quality problem",
     "drift": "drift",
     "calibration": "miscalibration",
@@ -21,15 +28,17 @@ _TROUBLES = {
 }
 
 
-def diagnosed(incident: Incident, symptoms: Iterable[Symptom], model: Monitored) -> Incident:
-    ranked = sorted(symptoms, key=lambda symptom: _suspicion(symptom, model), reverse=True)
+def diagnosed(incident: Incident, symptoms: Sequence[Symptom], model: Monitored) -> Incident:
+    last = max(symptom.last for symptom in symptoms)
+    recent = last - _STALE * model.window.nominal
+    ranked = sorted(symptoms, key=lambda symptom: (symptom.last >= recent, _suspicion(symptom, model)), reverse=True)
     found = [symptom.finding for symptom in ranked]
     return replace(
         incident,
-        severity=Severity.CRITICAL if any(_is_grave(finding) for finding in found) else Severity.WARNING,
+        severity=Severity.CRITICAL if any(is_grave(finding) for finding in found) else Severity.WARNING,
         checks=tuple(dict.fromkeys(finding.check for finding in found)),
         columns=_columns(found),
-        last_window=max(symptom.last for symptom in ranked),
+        last_window=last,
         summary=_summary(ranked, model),
         symptoms=tuple(ranked),
     )
@@ -52,8 +61,8 @@ def _suspicion(symptom: Symptom, model: Monitored) -> tuple[bool, bool, bool, fl
     return finding.metric == "rows", is_cause(finding, model), finding.segment is None, symptom.pull, strain
 
 
-def _is_grave(finding: Finding) -> bool:
-    return finding.status is Status.BREACH and finding.check not in _MILD_CHECKS and finding.metric not in _MILD_METRICS
+def is_grave(finding: Finding) -> bool:
+    return finding.status is Status.BREACH and not is_drift(finding)
 
 
 def _columns(findings: Iterable[Finding]) -> tuple[str, ...]:
@@ -61,7 +70,8 @@ def _columns(findings: Iterable[Finding]) -> tuple[str, ...]:
 
 
 def _summary(ranked: Sequence[Symptom], model: Monitored) -> str:
-    lead = _plainest(ranked)
+    """Harm to the model leads, if the inputs have only drifted. A broken feed leads whatever it harms."""
+    lead = _plainest([symptom for symptom in ranked if is_grave(symptom.finding)] or ranked)
     troubles: dict[str, list[Finding]] = {}
     for symptom in (lead, *ranked):
         troubles.setdefault(_trouble(symptom.finding), []).append(symptom.finding)
@@ -93,6 +103,4 @@ def _plainest(ranked: Sequence[Symptom]) -> Symptom:
 def _trouble(finding: Finding) -> str:
     if finding.status is Status.ERROR:
         return f"a failure of the {finding.check} check"
-    if finding.metric == "rows":
-        return "a change in traffic"
-    return _TROUBLES.get(finding.check, f"a breach of the {finding.check} check")
+    return _TROUBLES.get(finding.metric) or _TROUBLES[finding.check]

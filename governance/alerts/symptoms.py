@@ -1,5 +1,6 @@
 """The course of one breaching subject: when it began, what it belongs with, and when it has recovered."""
 
+from collections.abc import Iterable
 from dataclasses import replace
 from datetime import datetime, timedelta
 
@@ -8,14 +9,19 @@ from governance.config import Monitored
 from governance.findings import Finding
 from governance.store.incidents import Symptom
 
+_UNFAMILIAR = ("out_of_range_share", "unseen_share")  # a season or a new product does this, with the feed intact
+_QUIET = 3  # windows without a breach, after which a symptom no longer explains new ones
+_FAINT = 2  # times the limit
 _CALM = 0.5  # of the limit. Between this and the limit a fault is neither back nor gone, so it cannot flap.
 _LINGERING = 4  # times the usual wait, after which staying under the limit is recovery enough
 
 
-def started(sign: Sign, seen: Observation, *, recurring: bool = False) -> Symptom:
+def started(sign: Sign, seen: Observation, earlier: Iterable[Symptom] = ()) -> Symptom:
+    """A trouble that comes back is dated from after its `earlier` bouts."""
     start = seen.window.start
-    onset = sign.onset or start
-    return Symptom(sign.finding, start, start, onset, onset, sign.strain, seen.reference_id, recurring=recurring)
+    bouts = [min(latest(old), start) for old in earlier if is_same_trouble(old, sign.finding)]
+    onset = max([sign.onset or start, *bouts])
+    return Symptom(sign.finding, start, start, onset, onset, sign.strain, seen.reference_id, recurring=bool(bouts))
 
 
 def breached(symptom: Symptom, sign: Sign, seen: Observation) -> Symptom:
@@ -64,15 +70,35 @@ def is_same_trouble(symptom: Symptom, finding: Finding) -> bool:
     """Whether a finding is another view of it: a second metric, a segment, or its column's attribution."""
     own = symptom.finding
     explains = "attribution" in (own.check, finding.check) and finding.column is not None
-    return own.status is finding.status and own.column == finding.column and (own.check == finding.check or explains)
+    alike = own.check == finding.check or explains or (is_drift(own) and is_drift(finding))
+    return own.status is finding.status and own.column == finding.column and alike
 
 
-def began_with(symptom: Symptom, sign: Sign, seen: Observation) -> bool:
-    """Whether two changes started together. The longer ago, the less exactly that is known."""
+def began_with(symptom: Symptom, sign: Sign, seen: Observation, *, began: datetime) -> bool:
+    """Whether a change started with a symptom that has not passed, in an incident that `began` at some time.
+
+    The longer ago, the less exactly that is known. A second input at fault has to date from the very start, but an
+    effect may set in whenever its cause grows.
+    """
     onset = sign.onset or seen.window.start
-    causes = is_cause(symptom.finding, seen.model) and is_cause(sign.finding, seen.model)
-    slack = (1.5 if causes else 3.5) * seen.step + (seen.window.start - onset) / 2
-    return any(abs(onset - start) <= slack for start in (symptom.began, symptom.onset))
+    doubt = (seen.window.start - onset) / 2
+    if len(symptom.since) >= _QUIET and symptom.last < onset:
+        return False
+    if is_cause(symptom.finding, seen.model) and is_cause(sign.finding, seen.model):
+        return abs(onset - began) <= 1.5 * seen.step + doubt
+    return any(abs(onset - start) <= 3.5 * seen.step + doubt for start in (symptom.began, symptom.onset))
+
+
+def accounts_for(symptom: Symptom, sign: Sign, seen: Observation) -> bool:
+    """Whether a sign is the score edging over its limit while an input is still at fault. A leap is news."""
+    faint = is_drift(sign.finding) and not is_cause(sign.finding, seen.model) and sign.strain < _FAINT
+    return faint and is_cause(symptom.finding, seen.model) and len(symptom.since) < _QUIET
+
+
+def is_drift(finding: Finding) -> bool:
+    """Whether values have moved, with no sign that the feed is broken or the model harmed."""
+    moved = finding.check == "drift" or (finding.check == "attribution" and finding.column is not None)
+    return moved or finding.metric in _UNFAMILIAR
 
 
 def is_cause(finding: Finding, model: Monitored) -> bool:

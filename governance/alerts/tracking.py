@@ -6,7 +6,7 @@ from dataclasses import replace
 from datetime import datetime
 
 from governance.alerts import symptoms
-from governance.alerts.diagnosis import diagnosed, when
+from governance.alerts.diagnosis import diagnosed, is_grave, when
 from governance.alerts.observation import Observation, Sign
 from governance.store.incidents import MONITOR, Incident, Kind, Severity, State, Step, Symptom
 from governance.words import listed
@@ -37,25 +37,25 @@ def advance(incidents: Sequence[Incident], seen: Observation, now: datetime) -> 
 def _home(sign: Sign, incidents: Sequence[Incident], seen: Observation) -> int | None:
     """Find the incident that a sign belongs to. One that has ended still takes late news of its own windows."""
     possible = [
-        (incident.id, symptom)
+        (incident, symptom)
         for incident in sorted(incidents, key=lambda each: (each.state is State.RESOLVED, -each.id))
         if incident.open_through is None or _covers(incident, seen)
         for symptom in incident.symptoms
         if incident.open_through is not None or not symptoms.is_past(symptom, seen.step)
     ]
     for belongs in (
-        lambda symptom: symptom.finding.subject == sign.finding.subject,
-        lambda symptom: symptoms.is_same_trouble(symptom, sign.finding),
-        lambda symptom: symptoms.began_with(symptom, sign, seen),
+        lambda _, symptom: symptom.finding.subject == sign.finding.subject,
+        lambda _, symptom: symptoms.is_same_trouble(symptom, sign.finding),
+        lambda incident, symptom: symptoms.began_with(symptom, sign, seen, began=incident.began),
+        lambda _, symptom: symptoms.accounts_for(symptom, sign, seen),
     ):
-        if found := [incident_id for incident_id, symptom in possible if belongs(symptom)]:
+        if found := [incident.id for incident, symptom in possible if belongs(incident, symptom)]:
             return found[0]
     return None
 
 
 def _covers(incident: Incident, seen: Observation) -> bool:
-    began = min(symptom.began for symptom in incident.symptoms)
-    return began <= seen.window.start <= (incident.open_through or seen.window.start)
+    return incident.began <= seen.window.start <= (incident.open_through or seen.window.start)
 
 
 def _is_echo(sign: Sign, incidents: Sequence[Incident], seen: Observation) -> bool:
@@ -71,10 +71,7 @@ def _is_echo(sign: Sign, incidents: Sequence[Incident], seen: Observation) -> bo
 
 def _opened(signs: Sequence[Sign], others: Sequence[Incident], seen: Observation, now: datetime) -> Step:
     earlier = [symptom for incident in others for symptom in incident.symptoms]
-    found = [
-        symptoms.started(sign, seen, recurring=any(symptoms.is_same_trouble(old, sign.finding) for old in earlier))
-        for sign in signs
-    ]
+    found = [symptoms.started(sign, seen, earlier) for sign in signs]
     start = seen.window.start
     blank = Incident(seen.model.name, Severity.WARNING, State.OPEN, (), (), start, start, "", now)
     incident = diagnosed(blank, [replace(symptom, known=symptom.strain) for symptom in found], seen.model)
@@ -97,8 +94,10 @@ def _continued(
             return step(Kind.RESOLVED, _recovery(incident, seen), State.RESOLVED)
         if signs and incident.snoozed_until and incident.snoozed_until <= now:
             return step(Kind.WOKEN, "The snooze has ended, and it still breaches.", State.OPEN)
+        state = State.SNOOZED if incident.state is State.SNOOZED else State.OPEN
+        if harm := _new_harm(before, incident, seen):
+            return step(Kind.ESCALATED, f"It has become critical. {harm.finding.reason}", state)
         if worse and not announced:
-            state = State.SNOOZED if incident.state is State.SNOOZED else State.OPEN
             return step(Kind.ESCALATED, f"It has grown much worse. {worse.finding.reason}", state)
     news = _news(before, incident)
     return step(Kind.UPDATED, news) if news else incident
@@ -130,6 +129,13 @@ def _weighed(before: Incident, found: Sequence[Symptom], seen: Observation) -> t
         for symptom in found
     ]
     return weighed, max(worse, key=lambda symptom: symptom.strain, default=None)
+
+
+def _new_harm(before: Incident, after: Incident, seen: Observation) -> Symptom | None:
+    """Return the symptom that turns a warning critical, unless it dates from the start and is part of that news."""
+    grave = (symptom for symptom in after.symptoms if is_grave(symptom.finding))
+    later = (symptom for symptom in grave if symptom.began > before.first_window + 1.5 * seen.step)
+    return next(later, None) if before.severity is Severity.WARNING else None
 
 
 def _recovery(incident: Incident, seen: Observation) -> str:

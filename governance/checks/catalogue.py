@@ -17,6 +17,7 @@ from governance.checks import (
     performance,
     quality,
     regression,
+    segments,
     variance,
 )
 from governance.checks.check import Metric
@@ -24,7 +25,7 @@ from governance.config import Model
 from governance.runs import Stage
 
 _MODULES = (
-    *(quality, arrival, drift, dependence, calibration, calibration_detail, performance, estimation),
+    *(quality, segments, arrival, drift, dependence, calibration, calibration_detail, performance, estimation),
     *(regression, multiclass, variance, intervals, attribution, fairness),
 )
 MEASURES = tuple(measure for module in _MODULES for measure in module.MEASURES)

@@ -10,7 +10,7 @@ from governance.errors import explained
 from governance.findings import Finding, Status
 from governance.runs import Stage
 from governance.stats.base import Estimate
-from governance.stats.movement import Signal
+from governance.stats.movement import SPANS, Signal
 from governance.summaries.reference import Key, Profile
 from governance.summaries.summary import Summary, Version
 
@@ -60,8 +60,12 @@ class Probe:
     negligible: bool = False  # the check has seen that the change is too small to matter in the column's own units
     early: bool = False  # it can be judged while labels are still arriving
     tries: int = 1  # the signal is the most extreme of this many
-    spans: tuple[int, ...] = (1, 3, 7)  # the numbers of windows to look back over
+    spans: tuple[int, ...] = SPANS  # the numbers of windows to look back over
     moves_like: str | None = None  # a metric in the same units, whose ordinary movement stands in for this one's
+    # For a share of a column's values, which come in spells if the column's location moves much between windows:
+    # the power of that movement that it shares. A tail has 1. A narrow band has 2, as either move empties it.
+    clumps: int = 0
+    pooled: Callable[[float], str] | None = None  # a clause that tells of the signal's value over several windows
     shown: Callable[[float], float] = float  # from the signal's units to the finding's
 
     @property

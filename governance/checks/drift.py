@@ -17,7 +17,7 @@ from governance.summaries.histogram import Histogram
 from governance.summaries.inputs import Inputs
 from governance.summaries.levels import Levels, Vocabulary
 from governance.summaries.shape import LANDMARKS, Shape
-from governance.words import FEWEST_TO_NAME, number, quoted
+from governance.words import FEWEST_TO_NAME, counted, number, percent, quoted
 
 _NEGLIGIBLE = 0.02  # of a standard deviation: the average move below which no change of shape matters
 _MOST_POINT_MASSES = 5
@@ -80,15 +80,27 @@ def _numeric(name: str, now: Histogram, shape: Shape) -> list[Probe]:
     def moment(metric: str, values: np.ndarray, usual: tuple[float, float], least: float, reason: str) -> Probe:
         mean, variance = usual
         change, error = float(counts @ values) / now.n - mean, 1.96 * math.sqrt(variance / now.n)
-        told = reason if now.n >= FEWEST_TO_NAME else f"{name} has {now.n} of the {FEWEST_TO_NAME} values needed."
+        told = reason if now.n >= FEWEST_TO_NAME else f"This window has only {counted(now.n, 'value')} of {name}."
         finding = estimated("drift", metric, Estimate(change, change - error, change + error, now.n), told, name)
         return Probe(finding, Signal(change, 0.0, now.n, variance, shape.histogram.n), least)
 
     located = f"The median of {name} is {median}, against {was_median} in the reference."
     spread = f"The middle 80% of {name} runs from {low} to {high}, against {was_low} to {was_high} in the reference."
+    if median == was_median or (low, high) == (was_low, was_high):  # as in a column of flags, where ties hide a move
+        mean, was = (number(shape.grid.means(each) @ each.counts / each.n) for each in (now, shape.histogram))
+        averaged = f"The mean of {name} is {mean}, against {was} in the reference."
+        located = averaged if median == was_median else located
+        spread = averaged if (low, high) == (was_low, was_high) else spread
+
+    def shifted(change: float) -> str:
+        return f"{name} ran {abs(change):.2f} standard deviations {'higher' if change > 0 else 'lower'} than usual"
+
+    def widened(change: float) -> str:
+        return f"{name} was about {abs(change) / max(shape.spread[0], 0.1):.0%} {'more' if change > 0 else 'less'} spread out"
+
     return [
-        moment("location", shape.normal_scores, shape.location, 0.15, located),
-        moment("spread", np.abs(shape.normal_scores), shape.spread, 0.12, spread),
+        replace(moment("location", shape.normal_scores, shape.location, 0.15, located), pooled=shifted),
+        replace(moment("spread", np.abs(shape.normal_scores), shape.spread, 0.12, spread), pooled=widened),
         *(_tail(name, counts, shape, *tail) for tail in zip(shape.tails, ("below", "above"), strict=True)),
         *(_point_mass(name, counts, shape, cell) for cell in shape.point_masses[:_MOST_POINT_MASSES].tolist()),
         _heap(name, now, counts, shape),
@@ -100,13 +112,14 @@ def _tail(name: str, counts: Counts, shape: Shape, cells: slice, side: str) -> P
     percentile = "1st" if side == "below" else "99th"
     finding = described("drift", "tail_share", name, now, then, f"have {name} {side} its usual {percentile} percentile")
     cut = Part(then.hits + 1, then.n + 1)  # the percentile is itself a draw, which a new one passes this often
-    return Probe(finding, compared(now, cut), least=0.025, sides=(1,), part=side)
+    return Probe(finding, compared(now, cut), least=0.025, sides=(1,), part=side, clumps=1)
 
 
 def _point_mass(name: str, counts: Counts, shape: Shape, cell: int) -> Probe:
     now, then = Part(counts[cell], counts.sum()), Part(shape.histogram.counts[cell], shape.histogram.n)
     value = float(shape.grid.knots[cell // 2])
-    return _share_change("point_mass", name, now, then, f"have {name} equal to {number(value, 6)}", str(cell), 0.05)
+    what = f"have {name} equal to {number(value, 6)}"
+    return replace(_share_change("point_mass", name, now, then, what, str(cell), 0.05), clumps=2)
 
 
 def _heap(name: str, now: Histogram, counts: Counts, shape: Shape) -> Probe:
@@ -116,12 +129,14 @@ def _heap(name: str, now: Histogram, counts: Counts, shape: Shape) -> Probe:
     cell = 1 + int(np.argmax(candidates[1:-1]))
     part, size = Part(candidates[cell], now.n), shape.histogram.n
     named = part.hits >= FEWEST_TO_NAME
-    what = f"have {name} at or near {number(shape.grid.means(now)[cell])}" if named else f"share any one rare {name}"
+    value = round(float(shape.grid.means(now)[cell]), 3 - math.floor(math.log10(shape.scale)))
+    what = f"have {name} at or near {number(value)}" if named else f"share any one rare {name}"
     finding = described("drift", "point_mass", name, part, None, what)
     # The widest gap between n draws holds about log(n) / n of their distribution, though they left it empty.
     fullest = min(max(float(usual.max()), (math.log(size) + 3) / size), 0.5)
     signal = Signal(part.share, fullest, now.n, share=True)
-    return Probe(finding, signal, 0.05, sides=(1,), part="new", anchored=True, tries=math.ceil(1 / fullest), spans=(1,))
+    probe = Probe(finding, signal, 0.05, sides=(1,), part="new", anchored=True, negligible=not named, clumps=2)
+    return replace(probe, tries=math.ceil(1 / fullest), spans=(1,))
 
 
 def _categorical(name: str, now: Levels, before: Levels, vocabulary: Vocabulary) -> Measured:
@@ -139,7 +154,8 @@ def _share_change(metric: str, name: str, now: Part, then: Part, what: str, part
     """The finding's value is the change, which stays comparable when the worst part differs between windows."""
     found, was = described("drift", metric, name, now, then, what), then.share
     change = replace(found, value=now.share - was, lower=(found.lower or 0) - was, upper=(found.upper or 0) - was)
-    return Probe(change, compared(now, then), least_change(then, floor, 0.07), part=part, shown=lambda x: x - was)
+    probe = Probe(change, compared(now, then), least_change(then, floor, 0.07), part=part, shown=lambda x: x - was)
+    return replace(probe, pooled=lambda share: f"it is {percent(share)}")
 
 
 def _above_threshold(score: str, inputs: Inputs, evidence: Evidence) -> Measured:

@@ -10,6 +10,7 @@ import numpy as np
 from governance.checks import limits, quality
 from governance.checks.catalogue import MEASURES, budget
 from governance.checks.check import Evidence, Measure, Measured, Probe, isolated
+from governance.checks.gross import unexcused
 from governance.checks.judge import Verdict, judge
 from governance.checks.ripeness import Ripeness
 from governance.checks.sensitivity import Sensitivity, sensitivity
@@ -56,7 +57,8 @@ def evaluate(stage: Stage, summaries: Summaries, setting: Setting) -> Result:
         else:
             key = item.key(version)
             probe, learned = _in_season(item, key, setting)
-            verdict = judge(probe, [past.get(key) for past in setting.history], learned, alphas[key.check])
+            history = [past.get(key) for past in setting.history]
+            verdict = unexcused(judge(probe, history, learned, alphas[key.check]), probe, history)
             signals[key] = replace(probe.signal, strain=verdict.strain, age=verdict.age)
         subject = version, verdict.finding.subject
         verdicts[subject] = min(verdicts.get(subject, verdict), verdict, key=_severity)
@@ -130,6 +132,11 @@ def _in_season(probe: Probe, key: Key, setting: Setting) -> tuple[Probe, movemen
     if learned and not probe.anchored:
         expected = probe.signal.expected + learned.usual(setting.seasons)
         probe = replace(probe, signal=replace(probe.signal, expected=expected))
+    if learned and probe.clumps and setting.reference:
+        moved = setting.reference.movement(key._replace(check="drift", metric="location", part="")) or learned
+        learned = replace(learned, clumping=min(moved.variance, 1) ** probe.clumps, persistence=moved.persistence)
+    elif learned and key.check == "quality":  # a feed that broke twice in the reference is broken the third time too
+        learned = replace(learned, records={})
     return probe, learned
 
 

@@ -11,30 +11,44 @@ from itertools import takewhile
 from governance.checks.check import Probe
 from governance.checks.judge import Verdict
 from governance.findings import Status
-from governance.stats.movement import Signal, reach
+from governance.stats.movement import Signal, pooled, reach
 
 _CHECKS = ("calibration", "performance")
 _TIMES = 3  # the least effect that matters
 _CHANCE = 1e-6  # from sampling alone
 _RUN = 7  # windows
+_BLOCKS = 4  # runs of windows, where single ones are too small or too uneven to make a run
+_UNSETTLED = 0.75  # a strain at which an incident does not count a window as calm
 
 
 def unexcused(verdict: Verdict, probe: Probe, history: Sequence[Signal | None]) -> Verdict:
     """Warn of a gross error that ordinary movement would cover, and breach on an unbroken run of them."""
-    finding, side = verdict.finding, 1 if probe.signal.deviation > 0 else -1
-    if finding.check not in _CHECKS or finding.status not in (Status.OK, Status.WARN) or side not in probe.sides:
+    finding, signals = verdict.finding, [probe.signal, *history]
+    if finding.check not in _CHECKS or finding.status not in (Status.OK, Status.WARN):
         return verdict
+    single, blocks = (max(_run(probe, signals, size, side) for side in probe.sides) for size in (1, _RUN))
+    recovered = max(side * probe.signal.deviation for side in probe.sides) < probe.least
+    if single >= _RUN or (blocks >= _BLOCKS and probe.tries == 1 and not recovered):
+        age = max(single, blocks * _RUN)
+        reason = f"{probe.finding.reason} It has been far out, the same way, over the last {age} windows."
+        return replace(verdict, finding=replace(finding, status=Status.BREACH, reason=reason), strain=1.0, age=age)
+    if single and finding.status is Status.OK:
+        reason = f"{probe.finding.reason} That is far out, but the reference swung so widely that it is no breach yet."
+        finding = replace(finding, status=Status.WARN, reason=reason)
+    return replace(verdict, finding=finding, strain=max(verdict.strain, _UNSETTLED if single else 0))
 
-    def gross(signal: Signal | None) -> bool:
-        if signal is None or signal.n < probe.enough or side * signal.deviation < _TIMES * probe.least:
+
+def _run(probe: Probe, signals: Sequence[Signal | None], size: int, side: int) -> int:
+    """Count the blocks of `size` windows, from the latest back, that are each far out to one side."""
+
+    def gross(start: int) -> bool:
+        present = [signal for signal in signals[start : start + size] if signal]
+        if (
+            not present
+            or (signal := pooled(present)).n < probe.enough
+            or side * signal.deviation < _TIMES * probe.least
+        ):
             return False
         return side * signal.deviation > reach(signal, 0.0, _CHANCE, side)
 
-    run = len(list(takewhile(gross, [probe.signal, *history])))
-    if run >= _RUN:
-        reason = f"{probe.finding.reason} It has been far out, the same way, for {run} windows in a row."
-        return replace(verdict, finding=replace(finding, status=Status.BREACH, reason=reason), strain=1.0, age=run)
-    if run and finding.status is Status.OK:
-        reason = f"{probe.finding.reason} That is far out, but the reference swung so widely that it is no breach yet."
-        return replace(verdict, finding=replace(finding, status=Status.WARN, reason=reason))
-    return verdict
+    return len(list(takewhile(gross, range(0, len(signals) - size + 1, size))))

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from governance.checks.catalogue import metric
 from governance.checks.check import Probe
 from governance.findings import Finding, Status
-from governance.stats.movement import Movement, Signal, duration, pooled, reach
+from governance.stats.movement import Movement, Signal, duration, pooled
 from governance.words import number, percent
 
 LONGEST_SPAN = 90  # windows that a signal is pooled over, at most, to have enough events
@@ -39,7 +39,7 @@ def judge(probe: Probe, history: Sequence[Signal | None], learned: Movement | No
     recent = next((span for span in spans if span.enough), spans[0])
 
     def noise(span: _Span, side: int) -> float:
-        return reach(span.signal, movement.over(span.windows), alpha, side)
+        return movement.reach(span.signal, span.windows, alpha, side)
 
     status, deciding, strain = Status.OK if recent.enough else Status.INSUFFICIENT_DATA, recent, 0.0
     for span in spans:
@@ -105,14 +105,27 @@ def _remarks(probe: Probe, status: Status, span: _Span, learned: Movement | None
     if status is Status.INSUFFICIENT_DATA:
         yield "There are too few events to judge this."
         return
-    if span.windows > 1:
-        value = probe.shown(probe.signal.expected + span.signal.deviation)
-        unit = metric(probe.finding.check, probe.finding.metric).unit
-        yield f"Over the last {span.windows} windows together it is {(percent if unit == 'share' else number)(value)}."
+    if span.windows > 1 and not probe.finding.reason.startswith("Over the last"):
+        yield f"Over the last {span.windows} windows together, {_pooled(probe, span)}."
     if status is Status.WARN:
         yield "That is more than ordinary movement, but no cause to act."
-    elif status is Status.BREACH and learned is None:
+    elif status is Status.BREACH and learned is None and probe.moves_like != probe.finding.metric:
         yield "Ordinary movement is not known, so this rests on the size of the change."
-    elif status is Status.BREACH and learned is not None and probe.anchored and probe.moves_like is None:
+    elif status is Status.BREACH and learned and probe.anchored and not probe.moves_like and not _is_relative(probe):
         old = span.side * learned.offset >= max(probe.least, abs(span.signal.deviation)) / 2
         yield "The reference period shows the same, so it is not new." if old else "This is new since the reference."
+
+
+def _is_relative(probe: Probe) -> bool:
+    """Whether it asks what the reference lacks, so that to call the answer new would say nothing."""
+    return probe.finding.check in ("quality", "drift")
+
+
+def _pooled(probe: Probe, span: _Span) -> str:
+    value, entry = probe.signal.expected + span.signal.deviation, metric(probe.finding.check, probe.finding.metric)
+    if probe.pooled:
+        return probe.pooled(value)
+    if entry.unit == "share":
+        return f"it is {percent(probe.shown(value))}"
+    title = entry.title if entry.title[1:2].isupper() else entry.title.lower()
+    return f"the figure for {title} is {number(probe.shown(value))}"

@@ -11,8 +11,16 @@ from governance.stats.movement import Signal
 from governance.summaries.histogram import Histogram
 from governance.summaries.inputs import Inputs
 from governance.summaries.levels import Levels
-from governance.summaries.reference import Profile, Reference
+from governance.summaries.reference import Key, Profile, Reference
 from governance.words import counted, listed, number, percent, quoted
+
+_FEW = 2  # events, so that an empty window counts only where the quietest had over 20
+_FAR = 3  # standard deviations past the reference's range, where no spell of weather or of prices is an excuse
+_BAD_LABELS = {
+    "binary": "that is neither outcome, such as a tie coded 0.5",
+    "multiclass": "that is none of the declared classes",
+    "regression": "that is not a finite number",
+}
 
 
 def traffic(rows: int, unplaceable: int, reference: Reference | None) -> Measured:
@@ -20,9 +28,11 @@ def traffic(rows: int, unplaceable: int, reference: Reference | None) -> Measure
     usual = reference.rows_per_window if reference else None
     arrived = f"{counted(rows, 'event')} arrived" if rows else "No events arrived"
     finding = Finding("quality", "rows", rows, f"{arrived}.", Status.INFO if rows else Status.INSUFFICIENT_DATA, n=rows)
-    if usual is None:
+    if reference is None or usual is None:
         yield finding
     else:
+        if _has_stopped(rows, usual, reference):
+            finding = replace(finding, status=Status.BREACH)
         # On the square-root scale a Poisson count has the same variance, a quarter, whatever its mean.
         yield Probe(
             replace(finding, reason=f"{arrived}, against about {number(usual, 2)} a window in the reference."),
@@ -36,6 +46,12 @@ def traffic(rows: int, unplaceable: int, reference: Reference | None) -> Measure
     if unplaceable:
         reason = f"The source holds {counted(unplaceable, 'row')} with a missing or unreadable time, in no window."
         yield Finding("quality", "unplaceable_rows", unplaceable, reason, Status.WARN)
+
+
+def _has_stopped(rows: int, usual: float, reference: Reference) -> bool:
+    """However much traffic swings, a tenth of the reference's quietest window is not a swing."""
+    moved = reference.movement(Key("quality", "rows", None, None, None, None, ""))
+    return moved is not None and rows + _FEW < (1 + moved.lowest) ** 2 * usual / 10
 
 
 def of_inputs(evidence: Evidence) -> Measured:
@@ -55,7 +71,8 @@ def of_labels(evidence: Evidence) -> Measured:
         return
     before = evidence.profile.summary.labels if evidence.profile else None
     then = Part(before.invalid, before.rows) if before else None
-    yield _invalid(name, Part(labels.invalid, labels.rows), then, vital=True)
+    what = f"have a value of {name} {_BAD_LABELS[evidence.model.task]}"
+    yield _invalid(name, Part(labels.invalid, labels.rows), then, what, vital=True)
 
 
 def _duplicates(evidence: Evidence, inputs: Inputs) -> Probe:
@@ -78,7 +95,8 @@ def _column(name: str, inputs: Inputs, evidence: Evidence) -> Measured:
     yield _missing(name, now, before, vital=is_score)
     if isinstance(now, Histogram):
         then = Part(before.invalid, before.rows) if isinstance(before, Histogram) else None
-        yield _invalid(name, Part(now.invalid, now.rows), then, vital=is_score)
+        what = f"have an unreadable or impossible {name}"
+        yield _invalid(name, Part(now.invalid, now.rows), then, what, vital=is_score)
         profile = evidence.own_profile if is_score else profile
         if now.n and profile and name in profile.shapes:
             yield _out_of_range(name, now, profile)
@@ -100,8 +118,8 @@ def _missing(name: str, now: Histogram | Levels, before: Histogram | Levels | No
     return Probe(finding, compared(part, then), least_change(then, 0.02), sides=(1, -1) if then else (1,))
 
 
-def _invalid(name: str | None, now: Part, then: Part | None, *, vital: bool) -> Probe:
-    finding = described("quality", "invalid_share", name, now, then, f"have an unreadable or impossible {name}")
+def _invalid(name: str | None, now: Part, then: Part | None, what: str, *, vital: bool) -> Probe:
+    finding = described("quality", "invalid_share", name, now, then, what)
     if vital and now.hits:
         reason = f"{finding.reason} The model's statistics leave out {counted(int(now.hits), 'such event')}."
         finding = replace(finding, status=Status.WARN, reason=reason)
@@ -117,7 +135,8 @@ def _out_of_range(name: str, now: Histogram, profile: Profile) -> Probe:
     )
     by_chance = Part(2, shape.histogram.n + 1)  # a new draw is the least or the greatest that often
     signal = compared(Part(settled[0] + settled[-1], now.n), by_chance)
-    return Probe(finding, signal, least=0.02, sides=(1,), anchored=True)
+    near = shape.overshoot(now) < _FAR * shape.scale
+    return Probe(finding, signal, least=0.02, sides=(1,), anchored=True, clumps=int(near))
 
 
 def _unseen(name: str, now: Levels, before: Levels) -> Probe:

@@ -38,7 +38,7 @@ def sensitivity(probe: Probe, learned: Movement | None, alpha: float) -> Sensiti
         pooled, between = replace(signal, n=signal.n * windows), movement.over(windows)
         if pooled.n < probe.enough and not signal.share:
             return None
-        limit = signal.expected + side * max(reach(pooled, between, alpha / probe.looks, side), probe.least)
+        limit = signal.expected + side * max(movement.reach(pooled, windows, alpha / probe.looks, side), probe.least)
         there = replace(pooled, expected=limit, reference_n=math.inf)
         return shown(limit + side * reach(there, between, 1 - POWER, side))
 

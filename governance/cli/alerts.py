@@ -1,7 +1,7 @@
 """`governance alerts list`, `show`, `ack`, `snooze` and `resolve`."""
 
-import getpass
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -9,6 +9,7 @@ import typer
 
 from governance.cli import channels
 from governance.cli.common import DEFAULT_CONFIG, AsJson, ConfigPath, print_json, say
+from governance.cli.recording import Who, name_of, opened
 from governance.errors import InputError
 
 if TYPE_CHECKING:
@@ -17,7 +18,6 @@ if TYPE_CHECKING:
     import sqlalchemy as sa
 
     from governance.config import Config
-    from governance.store import Store
     from governance.store.incidents import Incident
 
 app = typer.Typer()
@@ -26,7 +26,6 @@ alerts.add_typer(channels.app)
 app.add_typer(alerts, name="alerts")
 
 IncidentId = Annotated[int, typer.Argument(metavar="ID", help="An incident's number, from `alerts list`.")]
-Who = Annotated[str, typer.Option("--by", default_factory=getpass.getuser, help="Who responds. By default, the login.")]
 Why = Annotated[str, typer.Option("--reason", help="Why. It is kept with the incident.")]
 
 
@@ -38,12 +37,10 @@ def list_incidents(
     as_json: AsJson = False,
 ) -> None:
     """List the incidents that are not resolved, oldest first."""
-    from governance.config import load
     from governance.store import incidents
 
-    loaded = load(config)
-    name = None if model is None else loaded.model(model).name
-    with _store(loaded) as store, store.reading() as connection:
+    with opened(config) as (loaded, store, _), store.reading() as connection:
+        name = None if model is None else loaded.model(model).name
         found = incidents.listed(connection, name, include_resolved=everything)
     if as_json:
         print_json([incidents.record(incident) for incident in found])
@@ -56,11 +53,9 @@ def list_incidents(
 def show(incident_id: IncidentId, config: ConfigPath = DEFAULT_CONFIG, as_json: AsJson = False) -> None:
     """Print one incident, with all that breached in it and every step taken."""
     from governance import export
-    from governance.config import load
     from governance.store import incidents
 
-    loaded = load(config)
-    with _store(loaded) as store, store.reading() as connection:
+    with opened(config) as (loaded, store, _), store.reading() as connection:
         incident, steps = incidents.get(connection, incident_id), incidents.steps(connection, incident_id=incident_id)
     found = [symptom.finding for symptom in incident.symptoms]
     if as_json:
@@ -79,12 +74,17 @@ def show(incident_id: IncidentId, config: ConfigPath = DEFAULT_CONFIG, as_json: 
 
 @alerts.command()
 def ack(
-    incident_id: IncidentId, *, why: Why = "", who: Who, config: ConfigPath = DEFAULT_CONFIG, as_json: AsJson = False
+    incident_id: IncidentId,
+    *,
+    why: Why = "",
+    who: Who = None,
+    config: ConfigPath = DEFAULT_CONFIG,
+    as_json: AsJson = False,
 ) -> None:
     """Record that someone is working on an incident. It is announced again only if it grows much worse."""
     from governance.alerts.responses import acknowledge
 
-    _respond(config, as_json, lambda connection, now: acknowledge(connection, incident_id, who=who, why=why, now=now))
+    _respond(config, as_json, partial(acknowledge, incident_id=incident_id, who=name_of(who), why=why))
 
 
 @alerts.command()
@@ -94,7 +94,7 @@ def snooze(
     length: Annotated[str | None, typer.Option("--for", metavar="LENGTH", help="Such as 12h, 3d or 2w.")] = None,
     until: Annotated[str | None, typer.Option(metavar="TIME", help="A date or time, on the model's clock.")] = None,
     why: Why,
-    who: Who,
+    who: Who = None,
     config: ConfigPath = DEFAULT_CONFIG,
     as_json: AsJson = False,
 ) -> None:
@@ -113,7 +113,7 @@ def snooze(
                 end = instant(parse_time(until, "--until"), model.timezone)
         except (ValueError, OverflowError) as error:
             raise InputError(f"{'--for' if until is None else '--until'}: {error}.") from None
-        return responses.snooze(connection, incident_id, who=who, why=why, now=now, until=end)
+        return responses.snooze(connection, incident_id, who=name_of(who), why=why, now=now, until=end)
 
     if (length is None) == (until is None):
         raise InputError("Say when the snooze ends, with either --for (such as 3d) or --until (such as 2026-03-01).")
@@ -122,12 +122,12 @@ def snooze(
 
 @alerts.command()
 def resolve(
-    incident_id: IncidentId, *, why: Why, who: Who, config: ConfigPath = DEFAULT_CONFIG, as_json: AsJson = False
+    incident_id: IncidentId, *, why: Why, who: Who = None, config: ConfigPath = DEFAULT_CONFIG, as_json: AsJson = False
 ) -> None:
     """Close an incident. A fault that goes on opens a new one; to accept a change, adopt a new reference."""
     from governance.alerts.responses import resolve
 
-    _respond(config, as_json, lambda connection, now: resolve(connection, incident_id, who=who, why=why, now=now))
+    _respond(config, as_json, partial(resolve, incident_id=incident_id, who=name_of(who), why=why))
 
 
 def described(incident: "Incident", config: "Config") -> str:
@@ -139,21 +139,12 @@ def described(incident: "Incident", config: "Config") -> str:
     return f"Incident {incident.id} of {incident.model} ({incident.severity}, {state}){windows}\n  {incident.summary}"
 
 
-def _respond(config: Path, as_json: bool, respond: "Callable[[sa.Connection, datetime], Incident]") -> None:
-    from governance.config import load
-    from governance.pipeline.claim import system_clock
+def _respond(config: Path, as_json: bool, respond: "Callable[..., Incident]") -> None:
     from governance.store import incidents
 
-    loaded = load(config)
-    with _store(loaded) as store, store.writing() as connection:
-        incident = respond(connection, system_clock())
+    with opened(config) as (loaded, store, now), store.writing() as connection:
+        incident = respond(connection, now=now)
     if as_json:
         print_json(incidents.record(incident))
     else:
         say(described(incident, loaded))
-
-
-def _store(config: "Config") -> "Store":
-    from governance.store import Store
-
-    return Store(config.store.url.get_secret_value(), create=False)

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from governance.config import Model
 from governance.findings import Finding
 from governance.runs import Run, Stage, Summaries
+from governance.store.incidents import Incident, Step
 from governance.summaries.reference import Reference
 from governance.summaries.summary import Version
 from governance.windows import Window
@@ -22,6 +23,8 @@ class WindowReport:
     runs: Sequence[Run] = ()
     history: Sequence[tuple[Run, Finding]] = ()  # recent flags and trends, oldest first, up to this window
     stage_references: Mapping[Stage, Reference] = field(default_factory=dict)  # of the stages that have their own
+    incidents: Sequence[Incident] = ()  # that were open in the window
+    steps: Sequence[Step] = ()  # of those incidents
 
     @property
     def events(self) -> int:

@@ -6,13 +6,14 @@ from datetime import datetime
 
 import sqlalchemy as sa
 
+from governance.checks.attribution import ranked
 from governance.config import Monitored
 from governance.findings import Finding, verdict
 from governance.reports import hindsight, overview, pages, story
 from governance.reports.contents import WindowReport
 from governance.reports.sections import SECTIONS, trends
 from governance.runs import ANALYSES, Run, Stage
-from governance.store import findings, references, runs
+from governance.store import findings, incidents, references, runs
 from governance.summaries.algebra import total
 
 __all__ = ["WindowReport", "load", "recent", "render"]
@@ -26,14 +27,17 @@ def load(connection: sa.Connection, model: Monitored, moment: datetime | None = 
     if not own:
         return None
     own.sort(key=lambda run: list(Stage).index(run.stage))
+    troubles = incidents.open_during(connection, model.name, own[0].window)
     report = WindowReport(
         model=model,
         origin=model.source.path.name if model.source.path else model.source.table or "A query",
-        findings=[finding for _, finding in findings.of_runs(connection, own)],
+        findings=ranked(finding for _, finding in findings.of_runs(connection, own)),
         summaries=total(runs.summaries_of(connection, own)),
         reference=references.load(connection, own[0].reference_id),  # the inputs come first, and use its grids
         window=own[0].window,
         runs=own,
+        incidents=troubles,
+        steps=[step for each in troubles for step in incidents.steps(connection, incident_id=each.id)],
         stage_references={
             run.stage: references.load(connection, run.reference_id) for run in own if run.stage in ANALYSES
         },

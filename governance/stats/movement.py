@@ -6,14 +6,17 @@ sampling noise. The reference tells the size of the first three; the window's ow
 
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 from scipy.special import chdtri, nbdtrik, ndtri
 
 from governance.stats.base import Counts, Floats
+from governance.stats.spells import spell, twice_seen
 
 FEWEST_WINDOWS = 8
+SPANS = (1, 3, 7)  # the numbers of windows that a signal is usually pooled over
+_MARGIN = 1.5  # times what the reference did twice
 _LEAST_PERSISTENCE = 0.5  # a few dozen windows cannot show that window effects are independent, and few real ones are
 
 
@@ -53,6 +56,9 @@ class Movement:
     offset: float = 0.0  # the usual deviation
     cycle: str | None = None
     offsets: dict[int, float] = field(default_factory=dict)  # the usual deviation at each place in the cycle
+    lowest: float = 0.0  # the least deviation of an ordinary window
+    records: dict[int, tuple[float, float]] = field(default_factory=dict)  # by span: how far down and up it went twice
+    clumping: float = 0.0  # for a share whose events come in spells, the correlation of two events in one window
 
     @classmethod
     def assumed(cls, least: float) -> "Movement":
@@ -64,11 +70,23 @@ class Movement:
 
     def over(self, span: int) -> float:
         """The variance of the mean window effect over a span, and of the reference's estimate of its centre."""
+        return self.variance * self._left(span)
+
+    def reach(self, signal: Signal, span: int, alpha: float, side: int) -> float:
+        """How far a signal that is pooled over a span strays to one side with probability `alpha`."""
+        reaches = [reach(signal, self.over(span), alpha, side)]
+        if known := max((each for each in self.records if each <= span), default=0):
+            reaches.append(_MARGIN * self.records[known][side > 0] * math.sqrt(known / span))
+        if side > 0 and self.clumping:
+            reaches.append(spell(signal.rate, self.clumping * self._left(span), span, alpha))
+        return max(reaches)
+
+    def _left(self, span: int) -> float:
         own = _variance_of_mean(span, self.persistence)
         if not self.windows:
-            return self.variance * own
+            return own
         seasonal = max(len(self.offsets) - 1, 0) / self.windows / span
-        return self.variance * (own + _variance_of_mean(self.windows, self.persistence) + seasonal)
+        return own + _variance_of_mean(self.windows, self.persistence) + seasonal
 
 
 def learn(signals: Sequence[Signal], cycles: Mapping[str, Counts], least: float) -> Movement | None:
@@ -100,7 +118,20 @@ def learn(signals: Sequence[Signal], cycles: Mapping[str, Counts], least: float)
     bound = freedom / float(chdtri(freedom, 0.95)) / (1 - _variance_of_mean(deviations.size, lagged) / 2)
     variance = min(max(spread * bound - sampling, 0), estimate * bound + (least / 3) ** 2)
     offsets = fit.means if fit.cycle else {}
-    return Movement(variance, persistence, deviations.size, float(weights @ deviations), fit.cycle, offsets)
+    usual, lowest = float(weights @ deviations), float(deviations.min())
+    movement = Movement(variance, persistence, deviations.size, usual, fit.cycle, offsets, lowest)
+    return replace(movement, records=_records(signals, cycles, movement))
+
+
+def _records(
+    signals: Sequence[Signal], cycles: Mapping[str, Counts], usual: Movement
+) -> dict[int, tuple[float, float]]:
+    """A window that is smaller than most counts for less, since sampling alone takes it further."""
+    places = cycles[usual.cycle].tolist() if usual.cycle else [-1] * len(signals)
+    residuals = [each.deviation - usual.offsets.get(at, usual.offset) for each, at in zip(signals, places, strict=True)]
+    sizes = np.array([signal.n for signal in signals])
+    scaled = np.array(residuals) * np.sqrt(np.minimum(sizes / np.median(sizes), 1))
+    return {span: twice_seen(scaled, span) for span in SPANS}
 
 
 def pooled(signals: Sequence[Signal]) -> Signal:

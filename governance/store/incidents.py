@@ -73,6 +73,11 @@ class Incident:
     symptoms: tuple[Symptom, ...] = ()  # the most telling first
     id: int = 0  # given by the store
 
+    @property
+    def began(self) -> datetime:
+        """When its first change seems to have started, which can be well before it was found."""
+        return min((symptom.began for symptom in self.symptoms), default=self.first_window)
+
 
 @dataclass(frozen=True)
 class Step:

@@ -84,6 +84,11 @@ class Shape:
         counts[strays[near]] = 0
         return counts
 
+    def overshoot(self, current: Histogram) -> float:
+        """How far the values outside the reference's range lie from it on average, at the end where that is more."""
+        means, knots = self.grid.means(current), self.grid.knots
+        return float(max(knots[0] - means[0], means[-1] - knots[-1]))
+
     def wasserstein(self, current: Histogram) -> float:
         reference = self.histogram
         return distances.wasserstein(

@@ -18,6 +18,10 @@ def number(value: float, digits: int = 3) -> str:
     return f"{value:,.0f}" if 10 ** (digits - 1) <= abs(value) < 1e12 else f"{value + 0.0:.{digits}g}"
 
 
+def signed(value: float) -> str:
+    return f"{'+' if value > 0 else ''}{number(value)}"
+
+
 def percent(share: float) -> str:
     """Write a share so that a few never read as none, nor nearly all as all."""
     if 0 < share < 0.0001:

@@ -1,3 +1,170 @@
+"""`governance explain` and `governance reasons`."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
 import typer
 
+from governance.cli.common import (
+    DEFAULT_CONFIG,
+    AsJson,
+    ConfigPath,
+    ModelName,
+    Verbose,
+    WindowDate,
+    print_json,
+    say,
+    warn,
+)
+from governance.cli.recording import Who, name_of
+from governance.errors import InputError
+
+if TYPE_CHECKING:
+    from governance.cases import Case, Issued
+
 app = typer.Typer()
+
+Version = Annotated[str | None, typer.Option(help="Only what this version of the model scored.")]
+_MOST_PRINTED = 10
+
+
+@app.command()
+def explain(
+    model: ModelName,
+    event_id: Annotated[str, typer.Argument(metavar="EVENT_ID")],
+    out: Annotated[
+        Path | None, typer.Option(help="The folder for the documents. [default: explanations/MODEL]")
+    ] = None,
+    version: Version = None,
+    at: Annotated[str | None, typer.Option(metavar="TIME", help="The second, for an id that was scored twice.")] = None,
+    reissue: Annotated[bool, typer.Option("--reissue", help="Work it out afresh. Earlier issues are kept.")] = False,
+    issue: Annotated[int | None, typer.Option(metavar="N", help="Produce an earlier issue again.")] = None,
+    who: Who = None,
+    config: ConfigPath = DEFAULT_CONFIG,
+    as_json: AsJson = False,
+    verbose: Verbose = False,
+) -> None:
+    """Explain one decision: a record for your own files, and a letter to the customer."""
+    from datetime import UTC, datetime
+
+    from governance.config import load
+    from governance.pipeline.explaining import issuing
+    from governance.pipeline.explaining.setup import spec_of
+    from governance.reports.files import safe_name
+    from governance.store import Store
+    from governance.windows import instant, parse_time
+
+    loaded, now = load(config), datetime.now(UTC)
+    chosen = loaded.model(model)
+    spec_of(chosen)
+    if reissue and issue is not None:
+        raise InputError("Give either --reissue or --issue.")
+    moment = instant(parse_time(at, "--at"), chosen.timezone) if at else None
+    with Store(loaded.store.url.get_secret_value()) as store:
+        if issue is not None:
+            issued = issuing.earlier(store, chosen, event_id, issue, name_of(who), now)
+        else:
+            issued = issuing.issue(
+                store, loaded, chosen, event_id, name_of(who), now, version=version, moment=moment, again=reissue
+            )
+    paths = _write(issued, out or config.parent / "explanations" / safe_name(model))
+    if as_json:
+        about = {"issue": issued.number, "issued_at": issued.at.isoformat(timespec="seconds"), "documents": paths}
+        print_json({"model": model} | issued.case.record() | about)
+    else:
+        _print(issued.case)
+        say(f"Internal record: {paths['internal']}")
+        say(
+            f"Customer's letter{' (draft)' * issued.case.draft}: {paths['customer'] or f'none. {issued.case.no_letter}'}"
+        )
+    for caution in issued.case.cautions:
+        warn(caution)
+
+
+@app.command()
+def reasons(
+    model: ModelName,
+    event_ids: Annotated[list[str] | None, typer.Argument(metavar="[EVENT_ID]...")] = None,
+    ids: Annotated[Path | None, typer.Option(metavar="FILE", help="A file of ids, one on each line.")] = None,
+    window: WindowDate = None,
+    version: Version = None,
+    out: Annotated[Path | None, typer.Option(help="Also write a .csv, .parquet or .jsonl file.")] = None,
+    who: Who = None,
+    config: ConfigPath = DEFAULT_CONFIG,
+    as_json: AsJson = False,
+    verbose: Verbose = False,
+) -> None:
+    """Give the reasons for some ids, or for every adverse decision of a window, as rows of the table `reasons`."""
+    from datetime import UTC, datetime
+
+    import msgspec
+
+    from governance import tables
+    from governance.config import load
+    from governance.pipeline.explaining import bulk
+    from governance.pipeline.explaining.setup import spec_of
+    from governance.sources.lookup import listed_in
+    from governance.store import Store
+    from governance.windows import instant, parse_time
+    from governance.words import counted
+
+    loaded, now = load(config), datetime.now(UTC)
+    chosen = loaded.model(model)
+    spec_of(chosen)
+    if bool(event_ids or ids) == bool(window):
+        raise InputError("Give either ids, as arguments or with --ids FILE, or --window DATE.")
+    wanted = [*(event_ids or ()), *(listed_in(ids, chosen.columns.id) if ids else ())]
+    period = chosen.calendar.holding(instant(parse_time(window, "--window"), chosen.timezone)) if window else None
+    with Store(loaded.store.url.get_secret_value()) as store:
+        if period:
+            found = bulk.of_window(store, chosen, period, version, name_of(who), now)
+        else:
+            found = bulk.of_ids(store, chosen, wanted, version, name_of(who), now)
+    if out:
+        tables.write(found.rows, out)
+    if as_json:
+        print_json(msgspec.to_builtins(found.rows.to_pylist()))
+    else:
+        places = "the store's table `reasons`" + (f" and in {out}" if out else "")
+        say(
+            f"{counted(found.decisions, 'decision')}, in {places}."
+            if found.decisions
+            else "No adverse decision was found."
+        )
+    if unapproved := found.rows["approved"].to_pylist().count(False):
+        warn(f"{counted(unapproved, 'reason')} without approved wording. Add it to explain.reasons.")
+    if found.problems:
+        example = found.rows["problem"].drop_null()[0].as_py()
+        warn(
+            f"No reasons were given for {found.problems:,} of them; the column `problem` says why. The first: {example}"
+        )
+        raise typer.Exit(1)
+
+
+def _write(issued: "Issued", folder: Path) -> dict[str, str | None]:
+    """Each issue has its own files, so that a later one never passes for the one that was sent."""
+    from governance.reports.files import safe_name, write
+
+    stem = safe_name(issued.case.event.id) + (f".{issued.number}" if issued.number > 1 else "")
+    paths: dict[str, str | None] = {"internal": None, "customer": None}
+    for kind, page in zip(paths, (issued.internal, issued.letter), strict=True):
+        if page is not None:
+            write(path := folder / f"{stem}.{kind}.html", page)
+            paths[kind] = str(path)
+    return paths
+
+
+def _print(case: "Case") -> None:
+    from governance.cases import scale
+    from governance.reports.explanation import by_size, headline
+    from governance.words import number, signed
+
+    say(headline(case))
+    for rank, reason in enumerate(case.reasons, start=1):
+        say(f"  {rank}. {reason.text}")
+    if workings := case.workings:
+        say(
+            f"Largest contributions, in {scale(workings.origin.output)}, from a baseline of {number(workings.base_value)}:"
+        )
+        for name, value in by_size(workings)[:_MOST_PRINTED]:
+            say(f"  {signed(value):>10}  {name}")

@@ -1,0 +1,1 @@
+"""From logged events to verified explanations, and from those to reasons and documents."""

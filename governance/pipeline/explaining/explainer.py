@@ -1,0 +1,134 @@
+"""Finding the model that made some scores. It is the one that reproduces them, whatever file is configured today."""
+
+from collections.abc import Iterator
+from contextlib import AbstractContextManager
+from dataclasses import dataclass, field
+from datetime import datetime
+from functools import cached_property
+from hashlib import sha256
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+
+from governance.cases import Origin
+from governance.config import Monitored
+from governance.config.explain import ExplainSpec, ModelFile
+from governance.errors import InputError
+from governance.explain import Predictor, load
+from governance.pipeline.explaining import background, logged
+from governance.pipeline.explaining.replay import Replay, agree, logged_scores
+from governance.store import Store, models
+from governance.store.models import Background, Edition
+
+# Permission to run code is never taken from the store.
+_LOADING = {"model", "features", "categories", "iterations"}
+_CHANCE = 0.1  # the share of scores that another model might hit by accident
+
+
+@dataclass(frozen=True)
+class Candidate:
+    file: ModelFile
+    digest: str
+    background: Background
+    content: bytes | None  # unless it is in the store
+
+    @property
+    def loading(self) -> str:
+        return self.file.model_dump_json(include=_LOADING, exclude_defaults=True)
+
+
+@dataclass
+class Explainer(AbstractContextManager["Explainer"]):
+    store: Store
+    model: Monitored
+    spec: ExplainSpec
+    now: datetime
+    _loaded: dict[tuple[str, str], Predictor] = field(default_factory=dict)
+
+    def __exit__(self, *_: object) -> None:
+        while self._loaded:
+            self._loaded.popitem()[1].close()
+
+    def configured(self, version: str | None) -> Iterator[Candidate]:
+        """Yield the model that the configuration names for a version, if it names one."""
+        if (file := self.spec.file(version)).name:
+            content = read(file)
+            yield Candidate(file, sha256(content).hexdigest(), self._background, content)
+
+    def kept(self, version: str | None, moment: datetime) -> Iterator[Candidate]:
+        """Yield the files that have made a version's scores before, the likeliest at that moment first."""
+        with self.store.reading() as connection:
+            own = [each for each in models.editions(connection, self.model.name) if each.version == version]
+        configured = [self.spec, *self.spec.versions.values()]
+        pinned = {each.sha256.lower() for each in configured if each.allow_pickle and each.sha256}
+        trusted = tuple(name for each in configured for name in each.trusted)
+        for each in sorted(own[::-1], key=lambda each: (each.since > moment, abs(each.since - moment))):
+            leave = {"sha256": each.digest, "allow_pickle": each.digest in pinned, "trusted": trusted, "function": None}
+            file = ModelFile.model_validate_json(each.loading).model_copy(update=leave)
+            yield Candidate(file, each.digest, each.background, None)
+
+    def replay(self, candidate: Candidate, version: str | None, events: pa.Table, since: datetime | None) -> Replay:
+        """Explain events by one model, and keep its file if it made their scores."""
+        predictor, used = self._predictor(candidate), candidate.background
+        found = predictor.explain(events, background.events_of(self.store, used))
+        order = output_order(predictor, self.model)
+        scores, replayed = logged_scores(events, self.model), found.score.reshape(events.num_rows, -1)[:, order]
+        agrees = agree(scores, replayed, self.spec.tolerance)
+        if candidate.content and candidate.file.model and since and agrees.mean() > _CHANCE:
+            edition = Edition(
+                version, candidate.digest, candidate.loading, used, self.model.calendar.holding(since).start
+            )
+            with self.store.writing() as connection:
+                models.save_edition(connection, self.model.name, edition, candidate.content, self.now)
+        origin = Origin(candidate.file.name, candidate.digest, found.output, found.method, used.name, used.digest)
+        base = np.broadcast_to(found.base_value[order], scores.shape)
+        values, configured = found.values[:, :, order], candidate.content is not None
+        return Replay(origin, found.features, values, base, scores, replayed, found.verified, agrees, configured)
+
+    def logged(self, events: pa.Table) -> Replay:
+        found, base = logged.explanation(events, self.model, self.spec)
+        scores, replayed = logged_scores(events, self.model), found.score[:, None]
+        origin = Origin("the logged SHAP values", "", found.output, "logged", "the base value that was logged", "")
+        agrees = agree(scores, replayed, self.spec.tolerance)
+        return Replay(origin, found.features, found.values, base, scores, replayed, found.verified, agrees, True)
+
+    @cached_property
+    def _background(self) -> Background:
+        return background.current(self.store, self.model, self.spec, self.now)
+
+    def _predictor(self, candidate: Candidate) -> Predictor:
+        key = candidate.digest, candidate.loading
+        if key not in self._loaded:
+            with self.store.reading() as connection:
+                content = models.content(connection, key[0]) if candidate.content is None else candidate.content
+            self._loaded[key] = load(content, candidate.file, self.model)
+        return self._loaded[key]
+
+
+def read(file: ModelFile) -> bytes:
+    """Return a model's bytes. A function has only its name."""
+    if file.function:
+        return file.function.encode()
+    path = file.model or Path()
+    try:
+        return path.read_bytes()
+    except OSError as error:
+        raise InputError(f"The model file {path} cannot be read: {error.strerror}. Correct explain.model.") from None
+
+
+def output_order(predictor: Predictor, model: Monitored) -> list[int]:
+    """Return the model's output for each score column: by the name of its class, or else in the same order."""
+    classes, theirs = list(model.columns.scores), [name.lower().removesuffix(".0") for name in predictor.classes]
+    if not classes:
+        return [0]
+    if len(theirs) != len(classes):
+        raise InputError(f"{predictor.name} has {len(theirs)} classes, but columns.scores names {len(classes)}.")
+    named = {name.lower() for name in classes} == set(theirs)
+    return [theirs.index(name.lower()) for name in classes] if named else list(range(len(classes)))
+
+
+def no_model(version: str | None) -> str:
+    if version is None:
+        return "No model file is known for events without a version. Set explain.model."
+    return f"No model file is known for version {version!r}. Name one under explain.versions."

@@ -96,3 +96,34 @@ def test_secrets_become_variables():
         _without_secrets("postgresql://ann:p%40ss@db/x?sslmode=require&sslpassword=hush")
         == "postgresql://ann:${DATABASE_PASSWORD}@db/x?sslmode=require&sslpassword=${DATABASE_SSLPASSWORD}"
     )
+
+
+@pytest.mark.parametrize(
+    ("columns", "options", "task", "label"),
+    [
+        ({"predicted_price": "amount", "price": "amount", "sold": "flag"}, {}, "regression", "price"),
+        ({"prediction": "share", "actual": "amount"}, {}, "regression", "actual"),
+        ({"forecast": "amount", "temp": "amount"}, {}, "regression", None),
+        ({"prediction": "amount", "cnt": "amount"}, {"label": "cnt"}, "regression", "cnt"),
+        ({"score": "amount", "stars": "digit"}, {"task": "regression", "label": "stars"}, "regression", "stars"),
+        ({"score": "amount", "defaulted": "flag"}, {}, "binary", "defaulted"),
+        ({"score": "share", "y": "amount", "label": "flag"}, {}, "binary", "label"),
+        ({"prob_0": "half", "prob_1": "half", "label": "flag"}, {}, "binary", "label"),
+        ({"p0": "third", "p1": "third", "p2": "third", "cars": "digit", "target": "digit"}, {}, "multiclass", "target"),
+        ({"p0": "third", "p1": "third", "p2": "third", "cars": "digit"}, {}, "multiclass", None),
+        ({"a": "half", "b": "half", "y": "flag"}, {"score": "0=a,1=b"}, "multiclass", "y"),
+    ],
+)
+def test_the_task_is_told_from_the_columns(tmp_path, loans, columns, options, task, label):
+    rng, n = np.random.default_rng(0), len(loans)
+    kinds = {
+        "amount": lambda: rng.gamma(3, 50, n),
+        "share": lambda: rng.random(n),
+        "flag": lambda: rng.integers(0, 2, n),
+        "digit": lambda: rng.integers(0, 3, n),
+        "half": lambda: rng.normal(1 / 2, 0.002, n),
+        "third": lambda: rng.normal(1 / 3, 0.002, n),
+    }
+    loans[["scored_at"]].assign(**{name: kinds[kind]() for name, kind in columns.items()}).to_csv(tmp_path / "e.csv")
+    model, _ = proposed(tmp_path / "e.csv", tmp_path, **options)
+    assert (model.task, model.columns.label) == (task, label)

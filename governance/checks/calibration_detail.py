@@ -1,20 +1,42 @@
-"""Calibration where decisions are made: near the threshold, and in each rating grade."""
+"""Calibration in parts of the scale: in each decile, near the threshold, and in each rating grade."""
 
+import math
+from dataclasses import replace
 from functools import partial
+from itertools import pairwise
 
 from scipy.special import expit, logit
 
 from governance.checks.calibration import level
 from governance.checks.check import Evidence, Measure, Measured, Metric, binary
+from governance.checks.diagnosis import LEAST_LOG_ODDS
 from governance.checks.tallies import Span, retold, spans
 from governance.config import Model
 from governance.findings import Finding, Status
 from governance.runs import Stage
-from governance.stats.calibration import jeffreys
+from governance.stats.calibration import deciles, in_the_large, jeffreys
 from governance.summaries.outcomes import as_logged, threshold_of
 from governance.words import FEWEST_TO_NAME, number, percent
 
+_LEAST_BEND = math.log(1.5)
 _NEAR = 0.4  # in log-odds: odds within about 1.5 times the threshold's
+
+
+def worst_decile(evidence: Evidence) -> Measured:
+    """Look for a bend, whose errors cancel in the level and the slope. A shift is taken out, as it is judged apart."""
+    outcomes = evidence.summary.outcomes
+    if outcomes is None or not math.isfinite(shift := in_the_large(outcomes.tally).value):
+        return
+    tally, bins = outcomes.tally, deciles(outcomes.tally)
+    shifted = replace(tally, scores=expit(logit(tally.scores) + shift))
+    ends = tally.counts.cumsum().searchsorted(bins.counts.cumsum(), "right").tolist()
+    probes = []
+    for edges, score in zip(pairwise([0, *ends]), bins.scores.tolist(), strict=True):
+        where = f"in the decile of scores about {number(as_logged(score, evidence.model))}, any overall shift aside, "
+        probes.append(level(Span(1, shifted.where(slice(*edges))), "worst_decile", where))
+    if large := [probe for probe in probes if probe.signal.n >= probe.enough]:
+        worst = max(large, key=lambda probe: probe.signal.deviation**2 * probe.signal.n / probe.least)
+        yield replace(worst, least=worst.least * _LEAST_BEND / LEAST_LOG_ODDS, tries=len(large), spans=(1,))
 
 
 def near_threshold(evidence: Evidence) -> Measured:
@@ -50,6 +72,13 @@ def _probabilities(model: Model) -> bool:
     return binary(model) and model.score_kind != "raw"
 
 
+_WORST_DECILE = Metric(
+    "worst_decile",
+    "Worst decile",
+    "Positives for each one expected in the decile that is furthest out, once the overall level is put right.",
+    "either",
+    "Odds off by 50%",
+)
 _NEAR_THRESHOLD = Metric(
     "near_threshold",
     "Near the threshold",
@@ -64,6 +93,7 @@ _JEFFREYS = Metric(
     "lower",
 )
 MEASURES = (
+    Measure("calibration", Stage.OUTCOMES, worst_decile, (_WORST_DECILE,), _probabilities),
     Measure("calibration", Stage.OUTCOMES, near_threshold, (_NEAR_THRESHOLD,), _probabilities),
     Measure(
         "calibration", Stage.OUTCOMES, by_grade, (_JEFFREYS,), lambda m: _probabilities(m) and bool(m.columns.grade)

@@ -8,7 +8,7 @@ import numpy as np
 from governance.checks.check import Evidence, Measured, Metric, estimated
 from governance.checks.tallies import Span
 from governance.stats import calibration
-from governance.stats.base import Estimate, Z
+from governance.stats.base import Estimate
 from governance.stats.tally import Tally
 from governance.words import number, percent
 
@@ -39,7 +39,7 @@ def _tilted(span: Span) -> float:
 
 def _clarity(estimate: Estimate, right: float, least: float) -> float:
     """An error in standard errors, or nothing if it could be chance or is too small to warn of."""
-    size, error = abs(estimate.value - right), (estimate.upper - estimate.value) / Z
+    size, error = abs(estimate.value - right), estimate.error
     return size / error if size >= least / 2 and size > _CLEAR * error > 0 else 0.0
 
 

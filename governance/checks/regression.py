@@ -9,7 +9,7 @@ from governance.checks.check import Evidence, Measure, Measured, Metric, Probe, 
 from governance.findings import Finding, Status
 from governance.runs import Stage
 from governance.stats import regression
-from governance.stats.base import Estimate, Z
+from governance.stats.base import Estimate
 from governance.stats.movement import Signal
 from governance.stats.regression import FIFTHS, Errors, Spread
 from governance.words import FEWEST_TO_NAME, interval, number, percent
@@ -74,7 +74,7 @@ def _slope(now: Errors) -> Finding | Probe:
     reason += ", where 1 is right." if slope.lower <= 1 <= slope.upper else f": the predictions {lean}."
     # The slope rests on the few events at the ends, so its tail is longer than the mean's.
     widening = (1 + (8 * abs(now.signed.skewness) + 2) / math.sqrt(now.n)) ** 2
-    signal = Signal(slope.value, 1.0, now.n, now.n * ((slope.upper - slope.value) / Z) ** 2 * widening)
+    signal = Signal(slope.value, 1.0, now.n, now.n * slope.error**2 * widening)
     return Probe(estimated("calibration", "mean_slope", slope, reason), signal, least=0.1, enough=50, anchored=True)
 
 

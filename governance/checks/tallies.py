@@ -5,8 +5,6 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
-import numpy as np
-
 from governance.checks.check import Evidence, Probe
 from governance.config import Model
 from governance.findings import Finding, Status
@@ -65,7 +63,7 @@ def spans(tally: Tally, evidence: Evidence) -> Iterator[Span]:
         last = windows > len(evidence.earlier) or (windows >= _SPANS[-1] and min(positives, negatives) >= _ENOUGH)
         if (windows in _SPANS or last) and len(parts) > told:
             told = len(parts)
-            yield Span(windows, _total(parts))
+            yield Span(windows, Tally.pooled(parts))
         if last:
             return
 
@@ -88,12 +86,6 @@ def outcome_name(model: Model, *, positive: bool) -> str:
     if own is not None:
         return quoted(own)
     return f"not {quoted(other)}" if other is not None else "positive" if positive else "negative"
-
-
-def _total(parts: list[Tally]) -> Tally:
-    """Adding sorts and merges, so one addition does for them all."""
-    columns = zip(*((part.scores, part.positives, part.negatives) for part in parts[1:]), strict=True)
-    return parts[0] + Tally(*map(np.concatenate, columns))
 
 
 def _strength(item: Finding | Probe) -> float:

@@ -71,7 +71,7 @@ def mean_residual(tally: Tally) -> Estimate:
 
 def jeffreys(positives: int, n: int, predicted: float) -> float:
     """The one-sided p-value of the Jeffreys test. It is small when a group's predicted rate is too low."""
-    return float(betainc(positives + 0.5, n - positives + 0.5, predicted))
+    return float(betainc(positives + 0.5, n - positives + 0.5, predicted)) if n else nan
 
 
 def calibration_line(tally: Tally) -> Line:

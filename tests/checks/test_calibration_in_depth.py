@@ -31,6 +31,7 @@ def line(shift, slope=1.0):
         (line(-1.5, 0.5), "overconfident", False),
         (line(0, 1.6), "underconfident", False),
         (line(0, -1), "backwards", False),
+        (lambda p: expit(logit(p) + 0.9 * np.cos(4 * logit(p))), "wrong shape", False),
     ],
 )
 def test_the_first_screen_says_what_is_wrong(truth, words, weighted):
@@ -71,6 +72,13 @@ def test_a_fault_near_the_threshold_breaches_and_health_does_not():
     assert {one(found, "near_threshold").status for found in healthy} == {Status.OK}
     faulty = window(rng, 20_000, lambda p: p - 0.15 * (abs(p - 0.7) < 0.1))
     assert "near_threshold" in {finding.metric for finding in breaches(next(judged(deciding, [faulty])))}
+
+
+@pytest.mark.parametrize("n", [500, 20_000])
+def test_no_decile_of_a_calibrated_or_merely_shifted_model_is_blamed(n):
+    rng = np.random.default_rng(0)
+    found = (next(judged(model(), [window(rng, n, line(shift))], alpha=0.01)) for shift in [0, 0.7] * 20)
+    assert {one(each, "worst_decile").status for each in found} == {Status.OK}
 
 
 def test_each_grade_gets_the_jeffreys_test_but_one_too_small_to_name():

@@ -1,11 +1,15 @@
+import json
+
 import numpy as np
 import pyarrow as pa
 import pytest
 from scipy.special import expit, logit
 
+import governance
 from governance.checks import fairness
 from governance.checks.check import Evidence
 from governance.checks.judge import judge
+from governance.errors import InputError
 from governance.findings import Status
 from governance.reports.story import tell
 from governance.summaries import segments
@@ -108,3 +112,29 @@ def test_a_monitored_model_reports_its_segments_and_grades(project):
     pages = "".join(page.read_text() for page in (project.folder / "reports").rglob("*.html"))
     assert all(title in pages for title in ("Checks by channel", "Fairness by channel", "Outcomes by grade"))
     assert "Lovelace" not in pages
+
+
+def test_the_command_compares_protected_groups(cli, tmp_path):
+    frame = events(days=5)
+    frame.to_csv(tmp_path / "e.csv")
+    options = "--score score --label label --threshold 0.3 --adverse high --protected channel --json"
+    found = json.loads(cli("check", tmp_path / "e.csv", *options.split()).stdout)
+    rates = (frame.score < 0.3).groupby(frame.channel).mean()
+    ratios = {f["segment"]: f["value"] for f in found if f["metric"] == "selection_ratio"}
+    assert ratios == pytest.approx((rates / rates.max()).add_prefix("channel=").to_dict())
+
+
+@pytest.mark.parametrize(
+    ("groups", "message"), [(["event_id"], "600 or more groups"), ([f"g{i}" for i in range(21)], "limit of 20")]
+)
+def test_too_many_segments_are_refused(groups, message):
+    with pytest.raises(InputError, match=message):
+        governance.check(events(days=2), score="score", label="label", segments=groups)
+
+
+def test_groups_that_grow_past_the_limit_are_a_warning_and_not_a_silence(project):
+    frame = events(days=15, per_day=1_100)
+    frame["channel"] = np.where(frame.day < 14, "web", (frame.event_id % 110).astype(str))
+    project.configure(columns='segments = ["channel"]').load(frame).run(days=15)
+    (found,) = project.findings("metric == 'unsegmented_share'").itertuples()
+    assert (found.status, found.value) == ("warn", pytest.approx(10 / 110))

@@ -6,9 +6,59 @@ from functools import partial
 import numpy as np
 import pytest
 
-from governance.stats import calibration, distances, ranking
+from governance.stats import (
+    calibration,
+    decisions,
+    distances,
+    estimation,
+    intervals,
+    leakage,
+    proportions,
+    ranking,
+    recalibration,
+    regression,
+    reversal,
+    spread,
+)
 from governance.stats.base import Estimate
+from governance.stats.regression import Errors
 from governance.stats.tally import Tally
+from governance.summaries.algebra import add
+
+
+def moments(tally):
+    return [spread.moments(tally.scores, counts) for counts in (tally.positives, tally.negatives)]
+
+
+def halves(tally):
+    parts = tally.where(tally.scores >= 0.5), tally.where(tally.scores < 0.5)
+    return [proportions.share(part.n_positive, part.n) for part in parts]
+
+
+def expected(tally):
+    return estimation.Expected(tally.scores, tally.counts, tally.scores)
+
+
+def recalibrated(method, tally):
+    fitted = method(tally, "probability")
+    return fitted(np.array([0.3]))[0] if fitted else np.nan
+
+
+def draws(scores):
+    return scores[:, None] + np.array([-0.6, -0.1, 0.3, 0.5])
+
+
+def mean(values):
+    return regression.Spread.of(values).estimate()
+
+
+def of_tally(statistic):
+    return lambda labels, scores: statistic(Tally.of(labels, scores))
+
+
+def of_errors(statistic):
+    return lambda outcomes, predictions: statistic(Errors.of(outcomes, predictions))
+
 
 OF_PROBABILITIES = {
     "brier": calibration.brier,
@@ -22,14 +72,57 @@ OF_PROBABILITIES = {
     "ece": calibration.ece,
     "ece_floor": calibration.ece_floor,
     "corp": lambda tally: replace(calibration.corp(tally), fitted=0),
+    "mean_residual": calibration.mean_residual,
 }
 OF_RANKS = {
     "auc": ranking.auc,
     "average_precision": ranking.average_precision,
     "precision": partial(ranking.precision, threshold=0.5),
     "recall": partial(ranking.recall, threshold=0.5),
+    "false_positive_rate": partial(ranking.false_positive_rate, threshold=0.5),
+    "false_negative_rate": partial(ranking.false_negative_rate, threshold=0.5),
+    "hull_gap": lambda tally: reversal.roc(tally).gap,
+    "reversal": lambda tally: min((band.log_p() for band in reversal.bands(tally)), default=np.nan),
+    "difference": lambda tally: proportions.difference(*halves(tally)),
+    "ratio": lambda tally: proportions.ratio(*halves(tally)),
 }
-OF_TALLIES = OF_PROBABILITIES | OF_RANKS
+OF_TALLIES = {
+    **OF_PROBABILITIES,
+    **OF_RANKS,
+    "mean": lambda tally: moments(tally)[0].mean,
+    "sd": lambda tally: moments(tally)[0].sd,
+    "sd_ratio": lambda tally: spread.sd_ratio(*moments(tally)),
+    "binormal_r": lambda tally: spread.binormal_r(*moments(tally)),
+    "brown_forsythe": spread.brown_forsythe,
+    "jeffreys": lambda tally: calibration.jeffreys(tally.n_positive, tally.n, 0.5),
+    "estimated_auc": lambda tally: expected(tally).auc(),
+    "estimated_precision": lambda tally: expected(tally).precision(0.5),
+    "estimated_recall": lambda tally: expected(tally).recall(0.5),
+    "intercept_map": partial(recalibrated, recalibration.intercept_only),
+    "platt_map": partial(recalibrated, recalibration.platt),
+    "isotonic_map": partial(recalibrated, recalibration.centred_isotonic),
+    "gain": lambda tally: recalibration.gain(tally, 0.25 + tally.scores / 2, 0.1 + 0.8 * tally.scores),
+}
+OF_ERRORS = {
+    "bias": lambda errors: errors.signed.estimate(),
+    "mae": lambda errors: errors.absolute.estimate(least=0),
+    "rmse": lambda errors: errors.squared.root(),
+    "error_sd": regression.error_sd,
+    "r_squared": regression.r_squared,
+    "mean_slope": regression.slope,
+}
+OF_EVENTS = {
+    **{name: of_tally(statistic) for name, statistic in OF_TALLIES.items()},
+    **{name: of_errors(statistic) for name, statistic in OF_ERRORS.items()},
+    "interval_score": lambda y, p: mean(intervals.interval_score(y, p - 0.3, p + 0.3, 0.9)),
+    "crps": lambda y, p: mean(intervals.crps(y, draws(p))),
+    "rank_share": lambda y, p: intervals.rank_counts(y, draws(p))[0] / y.size if y.size else np.nan,
+    "policy_precision": lambda y, p: (
+        decisions.compare_policies(intervals.Intervals.drawn(draws(p)), y, 0.5)["mass"].precision
+    ),
+    "skill": partial(leakage.skill, binary=False),
+    "twin_share": lambda _, p: leakage.twin_share(p.view(np.uint64)),
+}
 NEED_BOTH_CLASSES = ["slope", "intercept", "in_the_large", "auc", "average_precision"]
 OF_COUNTS = {
     "psi": distances.psi,
@@ -68,23 +161,39 @@ def sample():
     return rng.binomial(1, scores), scores
 
 
+@each(OF_EVENTS)
+def test_row_order_and_the_labels_type_do_not_matter(statistic, sample):
+    labels, scores = sample
+    shuffled, right = np.random.default_rng(1).permutation(labels.size), numbers(statistic(labels, scores))
+    assert np.isfinite(right[0])
+    for kind in (bool, int, float):
+        assert numbers(statistic(labels[shuffled].astype(kind), scores[shuffled])) == pytest.approx(right)
+
+
+@each(OF_ERRORS)
+def test_errors_add_up_across_batches(statistic, sample):
+    labels, scores = sample
+    added = add(Errors.of(labels[:100], scores[:100]), Errors.of(labels[100:], scores[100:]))
+    assert numbers(statistic(added))[0] == pytest.approx(numbers(statistic(Errors.of(labels, scores)))[0])
+
+
 @each(OF_TALLIES)
-def test_row_order_and_batching_do_not_matter(statistic, sample):
+def test_tallies_add_up_across_batches(statistic, sample):
     labels, scores = sample
     shuffled = np.random.default_rng(1).permutation(labels.size)
     first, second = (Tally.of(labels[rows], scores[rows]) for rows in np.split(shuffled, [100]))
     assert statistic(first + second) == statistic(Tally.of(labels, scores))
 
 
-@each(OF_TALLIES)
+@each(OF_EVENTS)
 def test_no_events_give_nan(statistic):
-    assert np.isnan(numbers(statistic(Tally.of([], [])))[0])
+    assert np.isnan(numbers(statistic(np.empty(0), np.empty(0)))[0])
 
 
-@each(OF_TALLIES)
+@each(OF_EVENTS)
 def test_awkward_events_give_an_answer_without_a_warning(statistic):
     for case, (labels, scores) in AWKWARD.items():
-        result = statistic(Tally.of(labels, scores))
+        result = statistic(np.array(labels, float), np.array(scores, float))
         if isinstance(result, Estimate):
             assert not np.any(np.diff([result.lower, result.value, result.upper]) < 0), case
 
@@ -111,6 +220,12 @@ def test_only_the_order_of_scores_matters(statistic, sample):
 def test_a_bad_label_or_score_never_reaches_a_statistic(label, score):
     with pytest.raises(ValueError, match="label of 0 or 1 and a finite score"):
         Tally.of([0, label], [0.5, score])
+
+
+@pytest.mark.parametrize(("outcome", "prediction"), [(np.nan, 0.5), (1, np.nan), (np.inf, 1)])
+def test_a_bad_outcome_or_prediction_never_reaches_a_statistic(outcome, prediction):
+    with pytest.raises(ValueError, match="finite outcome and a finite prediction"):
+        Errors.of(np.array([0, outcome]), np.array([0.5, prediction]))
 
 
 @each(OF_COUNTS)

@@ -5,36 +5,17 @@ import pandas as pd
 import pytest
 from scipy import stats
 from scipy.spatial import ConvexHull
+from sklearn.metrics import confusion_matrix
 
 from governance.stats import calibration, ranking, reversal, spread
 from governance.stats.proportions import difference, ratio, share
 from governance.stats.tally import Tally
-from tests.stats import test_invariants as invariants
-from tests.stats.test_invariants import sample  # noqa: F401
-
-NEW = {
-    "sd": lambda tally: spread.moments(tally.scores, tally.positives).sd,
-    "sd_ratio": lambda t: spread.sd_ratio(*(spread.moments(t.scores, c) for c in (t.positives, t.negatives))),
-    "brown_forsythe": spread.brown_forsythe,
-    "hull_gap": lambda tally: reversal.roc(tally).gap,
-    "bands": lambda tally: min((band.log_p() for band in reversal.bands(tally)), default=np.nan),
-    "mean_residual": calibration.mean_residual,
-    "false_positive_rate": lambda tally: ranking.false_positive_rate(tally, 0.5),
-    "false_negative_rate": lambda tally: ranking.false_negative_rate(tally, 0.5),
-}
 
 
 @pytest.fixture(scope="module")
 def lopsided():
     events = pd.read_csv(Path(__file__).parents[1] / "data" / "lopsided_fraud.csv")
     return Tally.of(events.ground_truth == "good", events.goodness_score)
-
-
-@invariants.each(NEW)
-def test_the_shared_invariants_hold(statistic, sample):  # noqa: F811
-    invariants.test_row_order_and_batching_do_not_matter(statistic, sample)
-    invariants.test_no_events_give_nan(statistic)
-    invariants.test_awkward_events_give_an_answer_without_a_warning(statistic)
 
 
 def test_the_hull_of_the_lopsided_file_matches_r(lopsided, expected):
@@ -53,8 +34,10 @@ def test_the_lopsided_densities_cross_twice_and_equal_spreads_once(lopsided, exp
     assert spread.densities(equal).crossings == pytest.approx([0.5], abs=0.15)
 
 
-def test_tied_scores_match_scipy(sample):  # noqa: F811
-    labels, scores = sample
+def test_tied_scores_match_scipy():
+    rng = np.random.default_rng(0)
+    scores = rng.random(300).round(2)
+    labels = rng.binomial(1, scores)
     tally = Tally.of(labels, scores)
     test = spread.brown_forsythe(tally)
     assert (test.statistic, test.p_value) == pytest.approx(stats.levene(scores[labels == 1], scores[labels == 0]))
@@ -62,6 +45,24 @@ def test_tied_scores_match_scipy(sample):  # noqa: F811
     area = ConvexHull([*zip(curve.false_positives, curve.true_positives, strict=True), (1, 0)]).volume
     assert np.trapezoid(curve.hull, curve.false_positives) == pytest.approx(area)
     assert calibration.mean_residual(tally).value == pytest.approx((labels - scores).mean())
+    rates = [rate(tally, 0.5).value for rate in (ranking.false_positive_rate, ranking.false_negative_rate)]
+    matrix = confusion_matrix(labels, scores >= 0.5, normalize="true")
+    assert rates == pytest.approx([matrix[0, 1], matrix[1, 0]])
+
+
+def test_the_densities_match_scipy():
+    labels = np.arange(1_000) % 2
+    scores = np.random.default_rng(0).normal(labels, 1 + labels)
+    found = spread.densities(Tally.of(labels, scores))
+    kernel = stats.gaussian_kde(scores[labels == 1], bw_method=1.06 * 500**-0.2)
+    assert found.positives == pytest.approx(kernel(found.scores))
+
+
+def test_binormal_r_is_where_the_true_roc_curve_crosses_the_diagonal(expected):
+    even = stats.norm.ppf((np.arange(100_000) + 0.5) / 100_000)
+    good, fraud = (spread.moments(scores, np.ones(even.size, int)) for scores in (even, 2 * even - 1.5))
+    crossing = expected("lopsided_fraud")["theory"]["roc_crosses_diagonal"]["rate"]
+    assert stats.norm.cdf(spread.binormal_r(good, fraud)) == pytest.approx(crossing, rel=1e-3)
 
 
 @pytest.mark.parametrize("counts", [(20, 4, 4980, 21), (10, 0, 90, 5), (50_000, 10_300, 450_000, 90_000)])

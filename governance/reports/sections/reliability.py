@@ -1,9 +1,11 @@
 """The reliability diagram, and where the scores behind it lie."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
 
+from governance.findings import Status
 from governance.reports import binning
 from governance.reports.charts import Axis, Band, Boxes, Chart, Line, Mark, Points, Rule
 from governance.reports.charts.axes import Scale, fit
@@ -46,9 +48,15 @@ def section(report: WindowReport) -> Section | None:
             charts += [replace(chart, title=report.titled(chart.title, version)) for chart in drawn]
             by = report.model.columns.grade if summary.outcomes.grades else "decile of the score"
             tables.append(_table(report.titled(f"Outcomes by {by}", version), summary.outcomes, bins))
-    diagnosed = (f for f in report.findings if f.metric == "diagnosis" and f.segment is None)
-    told = [f"{report.titled('Diagnosis', finding.model_version)}: {finding.reason}" for finding in diagnosed]
-    return Section("Reliability", [_INTRO, *told], charts, tables) if charts else None
+    return Section("Reliability", [_INTRO, *_diagnoses(report)], charts, tables) if charts else None
+
+
+def _diagnoses(report: WindowReport) -> Iterator[str]:
+    found = [finding for finding in report.findings if finding.check == "calibration" and finding.segment is None]
+    flagged = {finding.model_version for finding in found if finding.status in (Status.BREACH, Status.WARN)}
+    for finding in found:
+        if finding.metric == "diagnosis" and finding.model_version in flagged:
+            yield f"{report.titled('Diagnosis', finding.model_version)}: {finding.reason}"
 
 
 def diagram(tally: Tally) -> Chart:
@@ -157,7 +165,7 @@ def _row(name: str, grade: Grade) -> tuple[str, ...]:
         percent(predicted),
         percent(rate.value),
         f"{percent(rate.lower)} to {percent(rate.upper)}",
-        "under 0.0001" if p < 0.0001 else f"{p:.4f}",
+        "under 0.0001" if p < 0.0001 else "over 0.9999" if p > 0.9999 else f"{p:.4f}",
     )
 
 

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from math import nan
 
 from governance.checks.catalogue import metric
@@ -72,25 +73,26 @@ def _tables(where: str, column: str, groups: Groups, summary: Summary) -> Iterat
         if shown := [name for name in metrics if name in valued]:
             figures = ("Events", *(_title(valued[name]) for name in shown))
             rows = [
-                (
-                    _status(found),
-                    _level(name, column),
-                    f"{_rows(summary.segments[name]):,}",
-                    *_cells(found, shown),
-                    _flagged(found),
-                )
+                (_status(found), _level(name, column), f"{_rows(summary.segments[name]):,}", *_cells(found, shown))
                 for name, found in own.items()
             ]
             folded = len(rows) > _LONGEST_OPEN and rows[0][0] is not Status.BREACH
-            yield Table(f"{title} {where}", ("Status", "Group", *figures, "Flagged for"), rows, figures, said, folded)
+            table = Table(f"{title} {where}", ("Status", "Group", *figures), rows, figures, said, folded)
+            yield _explained(table, own)
 
 
 def _title(finding: Finding) -> str:
     return _TITLES.get(finding.metric) or metric(finding.check, finding.metric).title
 
 
+def _explained(table: Table, groups: Groups) -> Table:
+    """Name what each flagged group's status rests on, since the table has no room for every measure."""
+    flags = [_flagged(found) for found in groups.values()]
+    rows = [(*row, flag) for row, flag in zip(table.rows, flags, strict=True)]
+    return replace(table, heads=(*table.heads, "Flagged for"), rows=rows) if any(flags) else table
+
+
 def _flagged(found: Sequence[Finding]) -> str:
-    """Name what a group's status rests on, since the table has no room for every measure."""
     flagged = (f for f in found if f.status in (Status.BREACH, Status.ERROR, Status.WARN))
     return listed(list(dict.fromkeys(map(_title, flagged))))
 
@@ -117,9 +119,10 @@ def _chart(name: str, where: str, column: str, groups: Groups) -> Chart | None:
         Points("Value", [_drawn(f.value) for f in found], places),
         Points("Breach", breaches, places, "breach", symbol="diamond"),
     ]
+    x = Axis(span=(0.0, max(1.25, *(max(f.upper or 0, f.value or 0) for f in found))))  # so a small gap looks small
     y = Axis(kind="category", categories=[_level(group, column) for group in drawn])
     note = f"The first {len(drawn)} of {len(valued)} groups in the table." if len(valued) > len(drawn) else ""
-    return Chart(f"{about.title} {where}", about.meaning, Axis(), y, marks, note, height=40 + 18 * len(found))
+    return Chart(f"{about.title} {where}", about.meaning, x, y, marks, note, height=40 + 18 * len(found))
 
 
 def _one(found: Sequence[Finding], name: str) -> Finding | None:

@@ -35,7 +35,11 @@ def measure(evidence: Evidence) -> Measured:
         yield Finding("intervals", "coverage", None, _NONE, Status.INSUFFICIENT_DATA, n=0)
         return
     before = then.hits if then and then.hits and then.hits.n else None
-    yield from _hits(now.hits, before, about, whole=evidence.segment is None)
+    level = about.level or (before.covered / before.n if before else 0.0)
+    least, whole = min(max(0.3 * (1 - level), 0.005), 0.05), evidence.segment is None
+    yield _coverage(now.hits, before, about, least, firm=whole and not (about.method or evidence.ripeness.pending))
+    if whole and about.of == "outcome":
+        yield from _misses(now.hits, before, about, least)
 
 
 def by_width(hits: Hits) -> list[tuple[float, Estimate]]:
@@ -50,14 +54,9 @@ def by_width(hits: Hits) -> list[tuple[float, Estimate]]:
     return [(float(total / n), share(covered, n)) for n, covered, total in zip(*sums, strict=True)]
 
 
-def _hits(now: Hits, then: Hits | None, about: Terms, *, whole: bool) -> Measured:
-    level = about.level or (then.covered / then.n if then else 0.0)
-    least = min(max(0.3 * (1 - level), 0.005), 0.05)
-    yield _coverage(now, then, about, least)
-    if not whole or about.of == "class":
-        return
-    for side, misses, before in (("below", now.below, then and then.below), ("above", now.above, then and then.above)):
-        part, usual = Part(misses, now.n), then and Part(before or 0, then.n)
+def _misses(now: Hits, then: Hits | None, about: Terms, least: float) -> Measured:
+    for side in ("below", "above"):
+        part, usual = Part(getattr(now, side), now.n), Part(getattr(then, side), then.n) if then else None
         finding = described("intervals", f"{side}_share", None, part, usual, f"had an outcome {side} their interval")
         yield finding if usual is None else Probe(finding, compared(part, usual), least, sides=(1,))
     if len(groups := by_width(now)) > 1:
@@ -74,20 +73,21 @@ def _hits(now: Hits, then: Hits | None, about: Terms, *, whole: bool) -> Measure
         yield estimated("intervals", "crps", now.crps.estimate(0.0), "Lower is better. It is in the outcome's units.")
 
 
-def _coverage(now: Hits, then: Hits | None, about: Terms, least: float) -> Finding | Probe:
-    """A logged level is the model's own claim. Fitted intervals answer to the reference's rows that were held out,
-    since a shortfall that those show too is the fit's, and earns a warning.
-    """
+def _coverage(now: Hits, then: Hits | None, about: Terms, least: float, *, firm: bool) -> Finding | Probe:
+    """A logged level is the model's own claim. Fitted intervals answer to the reference's rows that were held out."""
     stated = f"the stated level is {percent(about.level)}" if about.level else "no interval_level is stated"
     against = f" and the reference had {percent(then.covered / then.n)}" if then else ""
-    covered = Part(now.covered, now.n)
+    covered, level = Part(now.covered, now.n), about.level or 0.0
     reason = f"The intervals covered {percent(covered.share)} of {counted(now.n, 'outcome')}, where {stated}{against}."
     finding = estimated("intervals", "coverage", share(now.covered, now.n), reason)
-    if about.level and not (about.method and then):
-        signal = Signal(covered.share, about.level, now.n, share=True)
-        return Probe(finding, signal, least, sides=(-1,), warns_both_ways=True, anchored=True)
-    if then and about.level and share(then.covered, then.n).upper < about.level - least:
-        finding = replace(finding, status=Status.WARN) if finding.upper and finding.upper < about.level else finding
+    # A shortfall that the reference shows too is no passing movement, however much the windows vary.
+    if then and all(share(hits.covered, hits.n).upper < level - least for hits in (now, then)):
+        finding = replace(finding, status=Status.WARN, reason=f"{reason} The shortfall is not new.")
+        if firm:
+            return replace(finding, status=Status.BREACH, limit=level - least)
+    if level and not (about.method and then):
+        signal = Signal(covered.share, level, now.n, share=True)
+        return Probe(finding, signal, least, (-1,), warns_both_ways=True, anchored=True)
     return finding if then is None else Probe(finding, compared(covered, Part(then.covered, then.n)), least, (-1,))
 
 
@@ -101,7 +101,8 @@ def _rates(rates: Rates | None, about: Terms) -> Measured:
         return
     probes = [probe for group in np.flatnonzero(rates.counts).tolist() for probe in _group(rates, group)]
     if about.method:
-        yield max(probes, key=lambda probe: (probe.finding.value or 0) * math.sqrt(probe.signal.n)).finding
+        sizable = [probe for probe in probes if probe.signal.n >= probe.enough] or probes
+        yield max(sizable, key=lambda probe: (probe.finding.value or 0) * math.sqrt(probe.signal.n)).finding
     else:
         yield from probes
 

@@ -81,7 +81,7 @@ def _shares(now: Widths, then: Widths | None, about: Terms) -> Measured:
     if (limit := about.max_width) is None:
         yield Finding("intervals", "wide_share", None, "No uncertainty.max_width is set.", Status.NOT_APPLICABLE)
     else:
-        part, before = Part(now.wider_than(limit), now.n), then and Part(then.wider_than(limit), then.n)
+        part, before = Part(now.wider_than(limit), now.n), Part(then.wider_than(limit), then.n) if then else None
         yield _share("wide_share", part, before, f"have an interval wider than {number(limit)}")
     if about.threshold is not None and now.tally.n:
         before = Part(then.tally.n_positive, then.tally.n) if then and then.tally.n else None
@@ -97,13 +97,13 @@ def _share(metric: str, now: Part, then: Part | None, what: str) -> Finding | Pr
 def _faults(now: Widths, then: Widths | None, model: Model) -> Measured:
     """Crossed and missing intervals should be nil. A model that logs one bound means its intervals to be unbounded."""
     if now.n + now.missing:
-        before = then and Part(then.missing, then.n + then.missing)
-        yield _fault("missing_share", Part(now.missing, now.n + now.missing), before, "have no readable interval")
+        before = Part(then.missing, then.n + then.missing) if then else None
+        yield _fault("missing_share", Part(now.missing, now.n + now.missing), before, "lack a readable interval")
     if now.n:
         crossed = Part(now.crossed, now.n)
         yield _fault("crossed_share", crossed, None, "have a lower bound above their upper bound")
         if (model.columns.lower is None) == (model.columns.upper is None):
-            before = then and Part(then.unbounded, then.n)
+            before = Part(then.unbounded, then.n) if then else None
             yield _fault("unbounded_share", Part(now.unbounded, now.n), before, "have an unbounded interval")
 
 

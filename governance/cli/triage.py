@@ -74,7 +74,7 @@ def _tally(events: "pa.Table", decisions: tuple[str, ...]) -> str:
 def _print_queue(events: list[dict[str, Any]]) -> None:
     from governance.words import number
 
-    rows = [("rank", "event", *_NUMBERS, "decision")]
+    rows: list[tuple[str, ...]] = [("rank", "event", *_NUMBERS, "decision")]
     for event in events:
         numbers = ("" if event[name] is None else number(event[name]) for name in _NUMBERS)
         decision = ": ".join(filter(None, [event["decision"], event["reason"]]))

@@ -69,9 +69,7 @@ class UncertaintySpec(Section):
         if self.method:
             self._suit_method(self.method, task, columns)
         elif self.model_fields_set and not columns.spreads:
-            raise ValueError(
-                "uncertainty needs intervals; set its method, or name columns.lower and upper, std or draws"
-            )
+            raise ValueError("uncertainty needs intervals; set its method, or name the columns that log them")
         for key, names, known in (
             ("features", self.features, columns.features),
             ("map", self.map or (), [name for name in self.inputs(columns) if name in columns.numeric]),

@@ -2,9 +2,10 @@
 
 import sys
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from datetime import UTC, datetime
+from functools import cache
 
 import numpy as np
 import pyarrow as pa
@@ -38,26 +39,33 @@ def triage(feed: Feed, model: Monitored, window: Window, now: datetime) -> Triag
     """Decide as the model's `uncertainty` settings say. Nothing is stored."""
     about, spec = _decidable(model), model.uncertainty or UncertaintySpec()
     feed.require(*model.columns.spreads)
-    fits = Fits(model, feed, lambda reference: _has_ripened(reference, model, now)) if needs_fit(model) else None
+    fits, doubts = Fits(model, feed, lambda reference: _has_ripened(reference, model, now)), set()
+
+    @cache
+    def fitted(version: Version) -> Fitted | None:
+        """Logged intervals can be decided on their widths alone, unless the configuration asks for a region."""
+        if not needs_fit(model) and (spec.region is False or not model.columns.features):
+            return None
+        try:
+            found = _fitted(fits, version)
+        except InputError as error:
+            if needs_fit(model):
+                raise
+            doubts.add(f"Unfamiliar inputs are not looked for. {error}")
+            return None
+        doubts.add(found.method.doubt if found.method else "")
+        return found
+
     seen: defaultdict[Version, list[pa.Table]] = defaultdict(list)
     decided: defaultdict[Version, list[pa.Table]] = defaultdict(list)
     for version, events in _blocks(feed, window):
-        fitted = fits.of(version) if fits else None
-        if fits and not fitted:
-            raise InputError(
-                f"Nothing can be fitted for {f'version {version!r} of ' * (version is not None)}model {model.name!r} "
-                "yet. That takes a reference of its own that has ended, and whose outcomes are mature."
-            )
-        decided[version].append(_decide(events, version, model, about, spec, fitted))
+        decided[version].append(_decide(events, version, model, about, spec, fitted(version)))
         seen[version].append(events.drop_columns([name for name in model.columns.wide if name in events.schema.names]))
-    if not decided:
-        return Triaged(pa.table({}), [])
-    once = (pa.concat_tables(decided[v]).filter(~rows.repeats(pa.concat_tables(seen[v]), model)) for v in decided)
-    methods = (fitted.method for version in decided if fits and (fitted := fits.of(version)))
-    return Triaged(_ranked(pa.concat_tables(once)), sorted({each.doubt for each in methods if each and each.doubt}))
+    once = [pa.concat_tables(decided[v]).filter(~rows.repeats(pa.concat_tables(seen[v]), model)) for v in decided]
+    return Triaged(_ranked(pa.concat_tables(once)) if once else pa.table({}), sorted(doubts - {""}))
 
 
-def adjusted(model: Monitored, threshold: float | None, settings: dict[str, object]) -> Monitored:
+def adjusted(model: Monitored, threshold: float | None, settings: Mapping[str, object]) -> Monitored:
     """Return a model with another threshold and other `uncertainty` settings, where they are not None."""
     spec = model.uncertainty.model_dump(exclude_unset=True) if model.uncertainty else {}
     spec |= {key: value for key, value in settings.items() if value is not None}
@@ -93,6 +101,16 @@ def _decidable(model: Monitored) -> Terms:
     return about
 
 
+def _fitted(fits: Fits, version: Version) -> Fitted:
+    if fitted := fits.of(version):
+        return fitted
+    which = "" if version is None else f"version {version!r} of "
+    raise InputError(
+        f"Nothing can be fitted for {which}model {fits.model.name!r} yet. "
+        "That takes a reference of its own that has ended, and whose outcomes are mature."
+    )
+
+
 def _has_ripened(reference: ReferenceSpec, model: Monitored, now: datetime) -> bool:
     period, wait = reference.period(model.timezone), model.label_maturity if fits_intervals(model) else None
     return period is None or (wait.after(period.end) if wait else period.end) <= now
@@ -100,7 +118,7 @@ def _has_ripened(reference: ReferenceSpec, model: Monitored, now: datetime) -> b
 
 def _blocks(feed: Feed, window: Window) -> Iterator[tuple[Version, pa.Table]]:
     model = feed.model
-    for batch in feed.batches(window, features=needs_fit(model)):
+    for batch in feed.batches(window):
         events = rows.hashed(batch, model)
         if model.columns.id in batch.schema.names:
             events = events.append_column(model.columns.id, batch[model.columns.id])
@@ -113,10 +131,11 @@ def _decide(
     events: pa.Table, version: Version, model: Monitored, about: Terms, spec: UncertaintySpec, fitted: Fitted | None
 ) -> pa.Table:
     intervals = fitted.intervals(events) if fitted else logged(events, model)
-    assert intervals is not None and about.threshold is not None
+    assert intervals is not None
+    assert about.threshold is not None
     scores, none = scores_of(events, model), np.zeros(len(events), np.bool_)
     unknown = ~(intervals.width >= 0) | (np.isnan(scores) if spec.policy == "point" else none)
-    unfamiliar = ~fitted.supported(events) if fitted and spec.wants_region else none
+    unfamiliar = ~fitted.supported(events) if fitted and spec.region is not False else none
     wide = none if spec.region is False else ~narrow(intervals, about.max_width)
     reasons = np.select([unknown, unfamiliar, wide], [1, 2, 3], 0)
     escalated = escalate(intervals, about.threshold, spec.policy, spec.mass_level, scores)

@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 import pyarrow as pa
 
-from governance.errors import GovernanceError
+from governance.errors import GovernanceError, InputError
 from governance.pipeline.fits import Fits, seen
 from governance.runs import Stage, Summaries
 from governance.stats.intervals import LEVEL, Intervals
@@ -102,4 +102,7 @@ def _resampled(fitted: Fitted) -> dict[str, Resampled]:
     y = outcomes(fitted.sample, model)
     if not 0 < min(y.mean(), 1 - y.mean()) < _RARE:
         return {}
-    return compare_resampling(fitted.design(fitted.sample), y, model.interval_level or LEVEL)
+    try:
+        return compare_resampling(fitted.design(fitted.sample), y, model.interval_level or LEVEL)
+    except InputError:  # no logistic fit can be had, which is no fault of the method that was asked for
+        return {}

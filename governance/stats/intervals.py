@@ -126,7 +126,8 @@ def standardised(distance: Floats, sd: Floats) -> Floats:
 
 def interval_score(y: Floats, lower: Floats, upper: Floats, level: float) -> Floats:
     """Each event's width, plus 2 / (1 - level) times the distance by which its outcome was missed."""
-    return upper - lower + 2 / (1 - level) * (np.maximum(lower - y, 0) + np.maximum(y - upper, 0))
+    missed = np.maximum(lower - y, 0) + np.maximum(y - upper, 0)
+    return np.asarray(upper - lower + 2 / (1 - level) * missed)
 
 
 def crps(y: Floats, ordered: Floats) -> Floats:

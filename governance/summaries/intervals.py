@@ -29,7 +29,7 @@ class Widths:
     @classmethod
     def of(cls, events: pa.Table, model: Model) -> "Widths | None":
         intervals = logged(events, model) if logs_intervals(model) else None
-        return intervals and cls.count(intervals, terms(model).threshold)
+        return cls.count(intervals, terms(model).threshold) if intervals else None
 
     @classmethod
     def count(cls, intervals: Intervals, threshold: float | None) -> "Widths":
@@ -37,7 +37,7 @@ class Widths:
         sound = (width >= 0) & (width < np.inf)
         straddles = (intervals.lower < at) & (at <= intervals.upper)
         odd = (width < 0, width == np.inf, np.isnan(width))
-        return cls(Tally.of(straddles[sound], width[sound]), *(int(np.count_nonzero(each)) for each in odd))
+        return cls(_by_width(straddles[sound], width[sound]), *(int(np.count_nonzero(each)) for each in odd))
 
     @property
     def n(self) -> int:
@@ -80,7 +80,7 @@ class Hits:
         below, bounded = y < lower, np.isfinite(width)
         above, sound = (y > upper) & ~below, bounded & (width >= 0)
         scores = interval_score(y[bounded], lower[bounded], upper[bounded], intervals.level)
-        by_width = Tally.of(~(below | above)[sound], width[sound])
+        by_width = _by_width(~(below | above)[sound], width[sound])
         hits = cls(y.size, int(below.sum()), int(above.sum()), by_width, Spread.of(scores))
         if not isinstance(intervals, Drawn):
             return hits
@@ -92,7 +92,7 @@ class Hits:
         """Take a row of classes for each event. A set's width is its size."""
         known = np.flatnonzero(np.isfinite(classes))
         covered = sets[known, classes[known].astype(np.int64)]
-        return cls(known.size, 0, int(np.sum(~covered)), Tally.of(covered, sets[known].sum(axis=1)), Spread())
+        return cls(known.size, 0, int(np.sum(~covered)), _by_width(covered, sets[known].sum(axis=1)), Spread())
 
     @property
     def covered(self) -> int:
@@ -129,7 +129,7 @@ class Coverage:
     @classmethod
     def of(cls, events: pa.Table, model: Model) -> "Coverage | None":
         intervals = logged(events, model) if logs_intervals(model) else None
-        return intervals and cls.count(intervals, events, model)
+        return cls.count(intervals, events, model) if intervals else None
 
     @classmethod
     def count(cls, intervals: Intervals, events: pa.Table, model: Model) -> "Coverage":
@@ -139,6 +139,11 @@ class Coverage:
             rates=Rates.count(intervals, y) if intervals.of == "probability" else None,
             policies=_policies(intervals, scores_of(events, model), y, model),
         )
+
+
+def _by_width(marked: np.ndarray, widths: np.ndarray) -> Tally:
+    """Count the marked events as positives, with widths in the place of scores."""
+    return Tally.of(marked, widths)
 
 
 def _policies(intervals: Intervals, scores: Floats, y: Floats, model: Model) -> dict[str, Tried]:

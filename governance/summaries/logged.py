@@ -15,6 +15,7 @@ from governance.summaries.outcomes import as_probability
 from governance.words import percent
 
 _WIDE_PROBABILITY = 0.25
+_LARGEST = 1e30  # beyond it a number stands for infinite or missing, and its powers would overflow
 _TARGETS: dict[Target, str] = {
     "probability": "the probability",
     "mean": "the expected value",
@@ -87,7 +88,7 @@ def column(events: pa.Table, name: str | None) -> Floats:
     if name is None or name not in events.schema.names:
         return np.full(events.num_rows, np.nan)
     values = numbers(events, name)
-    return np.where(np.isfinite(values), values, np.nan)
+    return np.where(np.abs(values) < _LARGEST, values, np.nan)
 
 
 def scores_of(events: pa.Table, model: Model) -> Floats:
@@ -102,7 +103,7 @@ def logged(events: pa.Table, model: Model) -> Intervals | None:
     level, score = about.level or LEVEL, column(events, columns.score)
     if columns.lower or columns.upper:
         lower, upper = (
-            scaled(numbers(events, name) if name else np.full(events.num_rows, end), model)
+            scaled(_bounds(numbers(events, name)) if name else np.full(events.num_rows, end), model)
             for name, end in ((columns.lower, -np.inf), (columns.upper, np.inf))
         )
         return Intervals(scaled(score, model), lower, upper, level, about.of)
@@ -112,3 +113,7 @@ def logged(events: pa.Table, model: Model) -> Intervals | None:
     if about.of == "probability" and model.score_kind == "logit":
         return Intervals.log_odds(score, column(events, columns.std), level)
     return Intervals.normal(scaled(score, model), scaled(column(events, columns.std), model), level, about.of)
+
+
+def _bounds(values: Floats) -> Floats:
+    return np.where(np.abs(values) >= _LARGEST, np.copysign(np.inf, values), values)

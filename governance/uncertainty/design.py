@@ -13,7 +13,6 @@ from governance.summaries.logged import column
 _MOST_LEVELS = 20  # of one category; the rest share a column
 _FEWEST = 10  # rows, for a level or for missing values to have a column
 _MOST_COLUMNS = 300
-_LARGEST = 1e30  # beyond it a value is a code for missing, and would overflow a forest's 32 bits
 
 
 class Design:
@@ -62,8 +61,7 @@ class Design:
         return pa.table(medians | {name: seen.take(first) for name, seen in self._seen.items()} | varied)
 
     def _values(self, events: pa.Table) -> Floats:
-        values = np.array([column(events, name) for name in self.numeric]).reshape(len(self.numeric), len(events)).T
-        return np.where(np.abs(values) < _LARGEST, values, np.nan)
+        return np.array([column(events, name) for name in self.numeric]).reshape(len(self.numeric), len(events)).T
 
     def _filled(self, values: Floats) -> Floats:
         return np.where(np.isnan(values), self._medians, values)

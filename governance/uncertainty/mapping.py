@@ -26,7 +26,8 @@ def draw(fitted: Fitted) -> Map | None:
     cells = np.column_stack([each.ravel() for each in np.meshgrid(x, y)])
     if fitted.about.stand_in:
         events = design.typical(dict(zip(names, cells.T, strict=True)))
-        assert (intervals := fitted.intervals(events)) is not None
+        assert fitted.method is not None
+        intervals = fitted.method.intervals(fitted.inputs(events))
         point, sure, supported = intervals.point, narrow(intervals, fitted.about.max_width), fitted.supported(events)
         others = len(fitted.spec.inputs(fitted.model.columns)) > 2
         note = "The other features are held at their medians and commonest levels." * others

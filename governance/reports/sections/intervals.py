@@ -1,13 +1,13 @@
 """A model's uncertainty: how wide its intervals were, how they turned out, and what deciding by them would gain."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
 
 from governance.checks.coverage import by_width
 from governance.config.uncertainty import UncertaintySpec
-from governance.reports.charts import Axis, Boxes, Chart, Line, Mark, Points, Rule
+from governance.reports.charts import Axis, Boxes, Chart, Line, Mark, Points, Rule, Tone, bars
 from governance.reports.contents import WindowReport
 from governance.reports.section import Section, Table
 from governance.reports.sections import region
@@ -70,9 +70,11 @@ def _widths(now: Widths, usual: Widths | None, about: Terms) -> Chart:
         counts, _ = np.histogram(widths.tally.scores.clip(max=top), edges, weights=widths.tally.counts)
         return [float(count) / widths.tally.n for count in counts]
 
-    marks: list[Mark] = [_histogram("These events", edges, shares(now))]
+    heights = shares(now)
+    marks: list[Mark] = [_histogram("These events", edges, heights)]
     if usual:
-        marks.append(Line("Reference", edges.tolist(), [*(before := shares(usual)), before[-1]], "ink", steps=True))
+        outline = Line("These events", edges.tolist(), [*heights, heights[-1]], steps=True)
+        marks = [_histogram("Reference", edges, shares(usual), "reference"), outline]
     if about.max_width is not None and about.max_width <= 2 * top:
         marks.append(Rule("Limit", "x", about.max_width, "warn"))
     odd = ((now.crossed, "crossed"), (now.unbounded, "unbounded"), (now.missing, "missing"))
@@ -92,7 +94,7 @@ def _widths(now: Widths, usual: Widths | None, about: Terms) -> Chart:
 def _coverage(hits: Hits, about: Terms) -> Chart:
     groups = [(width, covered) for width, covered in by_width(hits) if covered.n >= FEWEST_TO_NAME]
     marks: list[Mark] = [Rule("Stated level", "y", about.level)] if about.level else []
-    marks.append(_estimates("Coverage, 95% interval", range(len(groups)), [covered for _, covered in groups]))
+    marks.append(_estimates("Coverage, 95% interval", [covered for _, covered in groups]))
     sides = f" {percent(hits.below / hits.n)} fell below and {percent(hits.above / hits.n)} above."
     return Chart(
         "Coverage by width",
@@ -115,7 +117,7 @@ def _pit(ranks: Floats) -> Chart:
         "A histogram of the share of each event's draws that lay below its outcome.",
         Axis("Draws below the outcome", percent=True, span=(0, 1)),
         Axis("Share of events", percent=True),
-        [_histogram("These events", edges, np.diff(below).tolist()), Rule("Honest draws", "y", 1 / _PIT_BINS)],
+        [_histogram("These events", edges, np.diff(below).tolist()), Rule("Honest draws", "y", 1 / _PIT_BINS, "warn")],
         note="High ends mean that the draws are too close together, a hump too far apart, and a slope biased.",
         height=_HEIGHT,
     )
@@ -125,15 +127,14 @@ def _rates(rates: Rates) -> Chart:
     kept = rates.counts >= FEWEST_TO_NAME
     counts = rates.counts[kept]
     lower, upper = rates.lower[kept] / counts, rates.upper[kept] / counts
-    places = np.arange(counts.size)
     found = [share(*each) for each in zip(rates.positives[kept], counts, strict=True)]
-    boxes = (each.tolist() for each in (places - 0.3, places + 0.3, lower, upper))
+    boxes = bars("Mean interval", upper.tolist(), "reference", starts=lower.tolist())
     return Chart(
         "Event rates against the intervals",
         "The event rate of each group of like probabilities, over the group's mean interval.",
         Axis("Group, by the middle of its intervals", "category", categories=[percent(p) for p in (lower + upper) / 2]),
         Axis("Event rate", percent=True),
-        [Boxes("Mean interval", *boxes, tone="reference"), _estimates("Event rate, 95% interval", places, found)],
+        [boxes, _estimates("Event rate, 95% interval", found)],
         note="A label of 0 or 1 is never inside an interval for a probability, but a group's rate should be.",
         height=_HEIGHT,
     )
@@ -163,10 +164,10 @@ def _share(found: Estimate) -> str:
     return f"{percent(found.value)} ({percent(found.lower)} to {percent(found.upper)})" if found.n else "None"
 
 
-def _histogram(name: str, edges: Floats, heights: list[float]) -> Boxes:
-    return Boxes(name, edges[:-1].tolist(), edges[1:].tolist(), [0.0] * len(heights), heights)
+def _histogram(name: str, edges: Floats, heights: list[float], tone: Tone = "main") -> Boxes:
+    return Boxes(name, edges[:-1].tolist(), edges[1:].tolist(), [0.0] * len(heights), heights, tone)
 
 
-def _estimates(name: str, places: Iterable[int], found: list[Estimate]) -> Points:
+def _estimates(name: str, found: list[Estimate]) -> Points:
     values, lower, upper = ([getattr(each, end) for each in found] for end in ("value", "lower", "upper"))
-    return Points(name, [float(place) for place in places], values, "main", lower, upper)
+    return Points(name, range(len(found)), values, "main", lower, upper)

@@ -1,4 +1,4 @@
-"""The operating region over two features, and what resampling does to a fit. Both are parts of the uncertainty section."""
+"""The operating region over two features, and what resampling does to a fit."""
 
 from collections.abc import Iterator
 from itertools import pairwise, product

@@ -93,10 +93,10 @@ class Stream:
         with claimed(store, "credit", lambda: now) as claim:
             return catch_up(model, preflight.connect(model), claim, now, None, lambda *_: None)
 
-    def incidents(self) -> list[tuple[int, str]]:
+    def incidents(self, *, include_resolved: bool = True) -> list[tuple[int, str]]:
         """Return the day on which each incident was opened, and its summary."""
         with self.store() as store, store.reading() as connection:
-            found = incidents.listed(connection, "credit", include_resolved=True)
+            found = incidents.listed(connection, "credit", include_resolved)
         return sorted(((incident.opened_at - START).days, incident.summary) for incident in found)
 
 

@@ -64,10 +64,13 @@ class Maturity:
     def too_thin(self, window: Window) -> str | None:
         """Say so if as many windows as are ever pooled would still hold too few of the rarer outcome."""
         place = bisect_left(self._looks, True, key=lambda look: look.window.end <= window.end)
-        pool = self._looks[place : place + LONGEST_SPAN]
+        start = window.end - LONGEST_SPAN * self.model.window.nominal
+        pool = [look for look in self._looks[place : place + LONGEST_SPAN] if look.window.end > start]
+        if not pool or self._looks[-1].window.start > start:
+            return None
         rows, expected = sum(look.intake.rows for look in pool), sum(look.intake.expected for look in pool)
         seen, rarer = sum(look.intake.positives for look in pool), min(expected, rows - expected)
-        if len(pool) < LONGEST_SPAN or not expected or rarer >= _FEWEST or min(seen, rows - seen) >= _FEWEST:
+        if not expected or rarer >= _FEWEST or min(seen, rows - seen) >= _FEWEST:
             return None
         return (
             f"The last {LONGEST_SPAN} windows together expect only {number(rarer, 2)} events of the rarer outcome, "
@@ -132,6 +135,10 @@ class Maturity:
         half, raw = self.model.window.nominal / DAY / 2, self.model.score_kind == "raw"
         cohorts = [(k.age + half, k.intake.positives, k.intake.labelled if raw else k.intake.owed) for k in self._looks]
         ages, positives, owed = np.array([each for each in cohorts if each[2] > 0], float).reshape(-1, 3).T
+        # Scores that average this much and are far too high were trained on balanced classes.
+        weighted = self._oldest.expected > 0.2 * self._oldest.rows
+        if not (raw or weighted) and delay.too_soon(ages, positives, owed):
+            return math.inf
         return max(seen, delay.shortfall_end(ages, positives, owed))
 
     def _levelled_off(self) -> bool:

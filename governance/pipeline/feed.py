@@ -1,6 +1,6 @@
 """A model's source, read window by window."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from functools import cached_property
@@ -14,7 +14,7 @@ from governance.config.labels import LabelsSpec
 from governance.errors import GovernanceError, InputError, suggest
 from governance.events import Kind, Layout
 from governance.pipeline.joining import Join
-from governance.summaries.scan import Cohort, GridsOf, scan
+from governance.summaries.scan import Cohort, GridsOf, Piles, scan
 from governance.windows import Window
 
 _ROWS_PER_READ = 500_000
@@ -25,6 +25,7 @@ _COLUMNS_PER_READ = 3_000  # windows times columns: each such pair has a histogr
 class Feed:
     source: sources.Source
     model: Model
+    share: "Share | None" = None  # has others gather a period's events
 
     def __reduce__(self) -> tuple[Callable[[SourceSpec, Model], "Feed"], tuple[SourceSpec, Model]]:
         """Another process is sent a description, and opens the source for itself."""
@@ -133,6 +134,9 @@ class Feed:
         return batch.set_column(batch.schema.get_field_index(name), name, filled)
 
 
+Share = Callable[[Feed, Window, Sequence[datetime], GridsOf | None], Iterable[Piles]]
+
+
 def opened(spec: SourceSpec, model: Model) -> Feed:
     return Feed(sources.open_source(spec), model)
 
@@ -141,7 +145,8 @@ def read(feed: Feed, windows: Sequence[Window], grids: GridsOf | None) -> list[C
     """Read adjacent windows in one pass. The arguments and the result can all be pickled."""
     period = Window(windows[0].start, windows[-1].end)
     edges = [window.start for window in windows[1:]]
-    return scan(lambda: feed.batches(period, features=grids is not None), feed.model, edges, grids)
+    shares = feed.share(feed, period, edges, grids) if feed.share and not feed.labels_failure else None
+    return scan(lambda: feed.batches(period, features=grids is not None), feed.model, edges, grids, shares)
 
 
 def _adjacent(windows: Sequence[Window]) -> Sequence[Window]:

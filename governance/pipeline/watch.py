@@ -183,6 +183,8 @@ class Watch:
         """A replay of the past finds every label there already, which says nothing of how long they took."""
         seen = self._arrivals
         aged = [(old, new) for old, new in pairs if new.age > old.age and new.intake.rows == old.intake.rows > 0]
+        if seen.at == self._as_of:
+            return
         before, seen.replayed = seen.replayed, self._replaying()
         if seen.at is None or not aged:
             return

@@ -13,6 +13,7 @@ from governance.stats.base import Floats
 
 _LEFT = 0.05
 _BEYOND = 1.5  # an end is believed once cohorts this many times as old have been seen
+_YOUNG = 45.0
 _EDGES = np.concatenate([[0.0], 2.0 ** (np.arange(-20, 49) / 4)])  # from 45 minutes to 11 years
 _SHAPES = np.array([0.7, 1.0, 2.0, 4.0, 12.0])  # of Weibull delays: from a long tail to a nearly fixed lag
 
@@ -54,31 +55,42 @@ def shortfall_end(ages: Floats, observed: Floats, expected: Floats) -> float:
     """
     if not observed.any():
         return math.inf if expected.sum() >= 10 else 0.0
-    ends = np.geomspace(ages.min() / 2, max(8 * ages.max(), 1_000), 64)[:, None, None]
-    arrived = -np.expm1(math.log(_LEFT) * (ages / ends) ** _SHAPES[:, None])
-    due = np.maximum(arrived, 1e-3) * expected
-    shapes, unit = (observed * np.log(due / expected)).sum(axis=2), _dispersion(observed, expected)
-    seen, owed = np.cumsum(observed), np.cumsum(expected)
-    # In a short history every cohort is young, so a right model with late labels fits as well as a wrong one.
-    as_well = (shapes - due.sum(axis=2)).max() > _fit(seen[-1], owed[-1]) - seen[-1] - 4 * unit
-    if as_well and seen[-1] < min(owed[-1] / 2, owed[-1] - 3 * owed[-1] ** 0.5):
-        return math.inf
     if ages.size < 3:
         return 0.0
-    curves = shapes + _fit(seen[-1], due.sum(axis=2))
-    step = (_fit(seen[:-1], owed[:-1]) + _fit(seen[-1] - seen[:-1], owed[-1] - owed[:-1])).max()
-    best = np.unravel_index(curves.argmax(), curves.shape)
-    youngest, distinct = arrived[best][0], curves[best] > _fit(seen[-1], owed[-1]) + 6 * unit
-    if not (distinct and (youngest < 0.15 or (youngest < 0.7 and curves[best] > step + 2 * unit))):
+    ends = np.geomspace(ages.min() / 2, 8 * ages.max(), 48)
+    arrived, unit = _arrived(ages, ends), _dispersion(observed, expected)
+    curves = (observed * np.log(arrived)).sum(axis=2) + _fit(observed.sum(), (arrived * expected).sum(axis=2))
+    seen, owed = np.cumsum(observed), np.cumsum(expected)
+    steps = _fit(seen[:-1], owed[:-1]) + _fit(seen[-1] - seen[:-1], owed[-1] - owed[:-1])
+    best, edge = np.unravel_index(curves.argmax(), curves.shape), steps.argmax()
+    youngest, lead = arrived[best][0], (curves[best] - steps[edge]) / unit
+    lag = seen[edge] / owed[edge] < 0.15 * seen[-1] / owed[-1]  # a step up from nothing is a fixed delay
+    distinct = curves[best] > _fit(seen[-1], owed[-1]) + 6 * unit
+    if not (distinct and (lag or (youngest < 0.15 and lead > -3) or (youngest < 0.7 and lead > 2))):
         return 0.0
-    age = float(ends.ravel()[curves.max(axis=1) >= curves[best] - 2 * unit].max())
+    age = float(ends[curves.max(axis=1) >= curves[best] - 2 * unit].max())
     return age if _BEYOND * age <= ages.max() else math.inf
+
+
+def too_soon(ages: Floats, observed: Floats, expected: Floats) -> bool:
+    """Whether cohorts that are all young lack most of their positives, and delay explains that as well as a fault."""
+    seen, owed = observed.sum(), expected.sum()
+    if not ages.size or ages.max() > _YOUNG or seen >= min(owed / 2, owed - 3 * owed**0.5):
+        return False
+    arrived = _arrived(ages, np.geomspace(ages.min() / 2, 400, 48))
+    delayed = (observed * np.log(arrived) - arrived * expected).sum(axis=2).max()
+    return bool(delayed > _fit(seen, owed) - seen - 4 * _dispersion(observed, expected))
 
 
 def plateau_start(shares: Floats, usual: float) -> int:
     """Count the cohorts, youngest first, that come before the labelled share settles at its usual level."""
     deficits = np.clip(0.97 * usual - shares, -0.1 * usual, 0.1 * usual)
     return int(np.argmax(np.append(0.0, np.cumsum(deficits))))
+
+
+def _arrived(ages: Floats, ends: Floats) -> Floats:
+    """The share that has arrived, by the delay's end, its shape and the cohort's age."""
+    return np.maximum(-np.expm1(math.log(_LEFT) * (ages / ends[:, None, None]) ** _SHAPES[:, None]), 1e-3)
 
 
 def _fit(observed: Floats | float, expected: Floats | float) -> Floats:

@@ -57,7 +57,7 @@ class Intake:
     def complete(self) -> bool:
         """Whether the labels still missing are too few to matter, even if all are positives."""
         unknown = self.rows - self.labelled
-        return unknown <= 0.01 * self.rows and (unknown <= 0.1 * self.owed or self.positives >= self.owed)
+        return unknown <= 0.01 * self.rows and (unknown <= 0.05 * self.owed or self.positives >= self.owed)
 
     def gain(self, before: "Intake") -> float:
         """How far the labels have moved since, as a share of all the labels or positives to be had."""

@@ -1,5 +1,6 @@
 import json
 import os
+import shutil
 import uuid
 from pathlib import Path
 
@@ -19,6 +20,11 @@ SERVERS = {
 def unavailable(reason):
     """Skip a test whose real part is not on this machine. CI must have them all."""
     (pytest.fail if os.environ.get("CI") else pytest.skip)(reason)
+
+
+def chromium():
+    names = ("chromium", "chromium-browser", "google-chrome")
+    return next(filter(None, map(shutil.which, names)), None) or unavailable("Chromium is not on PATH")
 
 
 @pytest.fixture(scope="session")

@@ -5,7 +5,6 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from governance.cli.common import DEFAULT_CONFIG, AsJson, ConfigPath, ModelName, WindowDate, print_json, say
-from governance.errors import InputError, suggest
 
 if TYPE_CHECKING:
     from datetime import tzinfo
@@ -26,19 +25,18 @@ def results(
 ) -> None:
     """Print stored findings, in their current revisions: every window's with --json, else the latest's."""
     from governance import export
-    from governance.checks.catalogue import CHECKS
     from governance.config import load
+    from governance.reports.results import checks, runs_of
     from governance.store import Store, findings, runs
     from governance.windows import instant, parse_time
 
     loaded = load(config)
     zone = loaded.model(model).timezone
-    if check is not None and check not in CHECKS:
-        raise InputError(f"There is no check {check!r}. {suggest(check, CHECKS)}")
+    wanted = checks(check)
     moment = instant(parse_time(window, "--window"), zone) if window else None
     with Store(loaded.store.url.get_secret_value(), create=False) as store, store.reading() as connection:
-        chosen = runs.current(connection, model) if as_json and not window else runs.holding(connection, model, moment)
-        found = findings.of_runs(connection, chosen, checks=[check] if check else None)
+        chosen = runs_of(connection, model, moment) if as_json else runs.holding(connection, model, moment)
+        found = findings.of_runs(connection, chosen, checks=wanted)
     if as_json:
         print_json([export.record(finding, model, run) for run, finding in found])
     elif found:

@@ -34,14 +34,18 @@ def serve(
     from governance.pipeline import preflight
     from governance.scheduler import Service
     from governance.store import Store
-    from governance.web import create_app, guard
+    from governance.web import guard
+    from governance.web.app import create_app
 
     loaded = load(config)
-    guard.check_address(loaded, host)
+    guard.check_address(loaded.web, host)
     preflight.validate_channels(loaded)
     with _listen(host, port) as listener, Store(loaded.store.url.get_secret_value()) as store:
         _log_as_json()
-        pages = waitress.create_server(create_app(loaded, store), sockets=[listener], ident="governance")
+        limits = {"max_request_body_size": guard.LARGEST_REQUEST, "max_request_header_size": guard.LARGEST_REQUEST}
+        pages = waitress.create_server(create_app(loaded, store), sockets=[listener], ident="governance", **limits)
+        if not guard.is_loopback(host) and not loaded.web.https:
+            log.warning("Passwords and pages cross the network unencrypted. Put HTTPS in front, and set web.https.")
         url = f"http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}"
         service = Service(loaded, store)
         _stop_on_signals(service.stopping)
@@ -96,4 +100,5 @@ def _log_as_json() -> None:
     logging.captureWarnings(True)
     ours = logging.getLogger("governance")
     ours.setLevel(min(ours.level, logging.INFO))
+    logging.getLogger("waitress.queue").setLevel(logging.ERROR)  # it warns of each request that waits for a thread
     logging.getLogger("apscheduler").setLevel(logging.ERROR)  # it warns of each tick that finds the last one busy

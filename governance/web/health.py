@@ -8,33 +8,35 @@ from flask import Blueprint, Response
 from prometheus_client import CONTENT_TYPE_LATEST, CollectorRegistry, Gauge, generate_latest
 
 from governance.config import Config
+from governance.config.web import Permission
 from governance.errors import GovernanceError
-from governance.store import Store, attempts, incidents, outbox, runs
+from governance.store import attempts, incidents, outbox, runs
+from governance.web.access import needs
+from governance.web.site import site
+
+blueprint = Blueprint("health", __name__)
 
 
-def blueprint(config: Config, store: Store) -> Blueprint:
-    pages = Blueprint("health", __name__)
-
-    @pages.get("/healthz")
-    def healthz() -> dict[str, str]:
-        """A model's source has no say here: restarting this process would not bring it back."""
-        with store.reading() as connection:
+@blueprint.get("/healthz")
+@needs()
+def healthz() -> tuple[dict[str, str], int]:
+    """A model's source has no say here: restarting this process would not bring it back."""
+    try:
+        with site().store.reading() as connection:
             connection.execute(sa.select(1))
-        return {"status": "ok"}
-
-    @pages.get("/metrics")
-    def metrics() -> Response:
-        registry = CollectorRegistry()
-        with store.reading() as connection:
-            _measure_models(registry, connection, config)
-            _measure_outbox(registry, connection, config)
-        return Response(generate_latest(registry), content_type=CONTENT_TYPE_LATEST)
-
-    @pages.errorhandler(GovernanceError)
-    def unavailable(_: GovernanceError) -> tuple[dict[str, str], int]:
+    except GovernanceError:
         return {"status": "the store does not answer"}, 503
+    return {"status": "ok"}, 200
 
-    return pages
+
+@blueprint.get("/metrics")
+@needs(Permission.VIEW)
+def metrics() -> Response:
+    registry = CollectorRegistry()
+    with site().store.reading() as connection:
+        _measure_models(registry, connection, site().config)
+        _measure_outbox(registry, connection, site().config)
+    return Response(generate_latest(registry), content_type=CONTENT_TYPE_LATEST)
 
 
 def _measure_models(registry: CollectorRegistry, connection: sa.Connection, config: Config) -> None:

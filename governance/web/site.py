@@ -1,0 +1,47 @@
+"""What every request has to hand: the configuration, the store and the visitor."""
+
+from dataclasses import dataclass
+from datetime import datetime
+
+from flask import abort, current_app, g, request
+
+from governance.config import Config, Monitored
+from governance.config.web import Permission
+from governance.pipeline.claim import Clock
+from governance.store import Store
+from governance.windows import instant, parse_time
+
+
+@dataclass
+class Site:
+    config: Config
+    store: Store
+    clock: Clock
+    guarded: bool  # once sign-in has been set up it stays required, even if the users' file is lost
+
+
+@dataclass(frozen=True)
+class Visitor:
+    name: str  # as the evidence records it
+    can: frozenset[Permission]
+    can_sign_out: bool = False
+
+
+def site() -> Site:
+    found: Site = current_app.extensions["governance"]
+    return found
+
+
+def visitor() -> Visitor:
+    found: Visitor = g.visitor
+    return found
+
+
+def model_named(name: str) -> Monitored:
+    return site().config.models.get(name) or abort(404, f"There is no model {name!r}.")
+
+
+def moment_asked(key: str, model: Monitored) -> datetime | None:
+    """Read a date or a time from the request, in the model's zone."""
+    text = request.values.get(key)
+    return instant(parse_time(text, repr(key)), model.timezone) if text else None

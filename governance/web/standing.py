@@ -1,0 +1,81 @@
+"""Where each model stands now. A good verdict that is out of date is not shown as good."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+
+import sqlalchemy as sa
+
+from governance.config import Monitored
+from governance.findings import Finding, Status, verdict
+from governance.pipeline.timetable import next_run
+from governance.reports import labels, story
+from governance.store import attempts, glances, incidents
+from governance.store.attempts import Attempts
+from governance.store.glances import Verdict
+from governance.store.incidents import Incident
+from governance.windows import Window
+from governance.words import counted
+
+_STRIP = 30  # windows
+_GRACE = timedelta(hours=1)  # for a run to finish
+
+
+@dataclass(frozen=True)
+class Standing:
+    model: Monitored
+    status: Status
+    headline: str
+    lapse: str  # what is wrong with the monitoring itself, if anything is
+    timeline: dict[Window, Status]
+    incidents: Sequence[Incident]  # that are not resolved
+
+    @property
+    def latest(self) -> Window | None:
+        return max(self.timeline, default=None)
+
+
+def of(connection: sa.Connection, models: Iterable[Monitored], now: datetime) -> list[Standing]:
+    """Return the models' standings, the most pressing first."""
+    recent = [(model, _recent(connection, model)) for model in models]
+    latest = {model.name: [run.id for run in found if run.window == found[0].window] for model, found in recent}
+    gist = glances.gist(connection, [run_id for ids in latest.values() for run_id in ids])
+    unresolved, standings = incidents.listed(connection), []
+    for model, found in recent:
+        findings = [finding for run_id in sorted(latest[model.name]) for finding in gist[run_id]]
+        lapse = _lapse(model, found[0].window if found else None, attempts.of(connection, model.name), now)
+        own = [incident for incident in unresolved if incident.model == model.name]
+        standings.append(Standing(model, *_told(findings, lapse), lapse, timeline(found), own))
+    return sorted(standings, key=lambda each: (not each.incidents, each.status is Status.OK, each.status.rank))
+
+
+def timeline(found: Iterable[Verdict]) -> dict[Window, Status]:
+    """Return each window's most pressing status over its stages, oldest first."""
+    worst: dict[Window, Status] = {}
+    for run in sorted(found, key=lambda run: (run.window.start, -run.status.rank)):
+        worst[run.window] = run.status
+    return worst
+
+
+def _recent(connection: sa.Connection, model: Monitored) -> list[Verdict]:
+    start = glances.latest_start(connection, model.name)
+    return glances.verdicts(connection, model.name, start - (_STRIP - 0.5) * model.window.nominal) if start else []
+
+
+def _told(findings: Sequence[Finding], lapse: str) -> tuple[Status, str]:
+    if not findings:
+        return Status.INSUFFICIENT_DATA, "No window has been evaluated yet."
+    if lapse and verdict(findings) is Status.OK:
+        return Status.INSUFFICIENT_DATA, "This model's health is not known now. Its latest window showed no problem."
+    return verdict(findings), story.headline(findings)
+
+
+def _lapse(model: Monitored, latest: Window | None, tried: Attempts, now: datetime) -> str:
+    if tried.failing_since:
+        since = labels.moment(tried.failing_since, model.timezone)
+        return f"{tried.cause} {counted(tried.failures, 'run')} in a row failed, from {since} on."
+    if latest:
+        ready = model.calendar.holding(latest.end).end + model.settle.nominal
+        if now > ready + _GRACE and now > (due := next_run(model, ready - timedelta(seconds=1))) + _GRACE:
+            return f"Out of date: the next window was due to be judged on {labels.moment(due, model.timezone)}."
+    return ""

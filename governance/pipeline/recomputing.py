@@ -1,5 +1,6 @@
 """Reading evaluated windows again, to see which still give what was stored. Nothing is written."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
@@ -18,7 +19,7 @@ from governance.pipeline import preflight
 from governance.pipeline.feed import Feed
 from governance.reports import labels
 from governance.reports.period import parse
-from governance.runs import Run, Stage
+from governance.runs import Result, Run, Stage
 from governance.store import Store, findings, references, runs, settings
 from governance.summaries import rows
 from governance.summaries.reference import Reference
@@ -102,17 +103,22 @@ def _compare(run: Run, stored: Sequence[Finding], cohort: Cohort, model: Monitor
         return f"The source now holds {cohort.rows:,} rows, where {run.rows:,} were read."
     inputs = run.stage is Stage.INPUTS
     summaries = of_inputs(cohort, model, reference.grids) if inputs else of_outcomes(cohort, model)
-    moved = list(_moved(stored, evaluate(run.stage, summaries, Setting(model, reference)).findings))
+    moved = list(_moved(stored, evaluate(run.stage, summaries, Setting(model, reference))))
     values = f" {listed(moved, 3)}." if moved else ""
     if cohort.digest(rows.ROW if inputs else rows.OUTCOME) != run.digest:
         return f"The data has changed.{values}"
     return values and f"The data is the same, but this code gives other values.{values}"
 
 
-def _moved(stored: Sequence[Finding], fresh: Sequence[Finding]) -> Iterator[str]:
-    """Compare the values that rest on the same events. Verdicts also rest on earlier windows, as they stood then."""
+def _moved(stored: Sequence[Finding], fresh: Result) -> Iterator[str]:
+    """Compare the values that rest on this window's events alone.
+
+    Verdicts rest on earlier windows too, as they stood then. So does the choice of which of several parts, such as a
+    column's levels, a finding shows.
+    """
     before = {(finding.subject, finding.n): finding.value for finding in stored}
-    for finding in fresh:
+    parts = Counter(key[:-1] for key in fresh.signals)
+    for finding in (finding for finding in fresh.findings if parts[finding.subject] <= 1):
         was, now = before.get((finding.subject, finding.n)), finding.value
         if was is not None and now is not None and not isclose(was, now, rel_tol=1e-6, abs_tol=1e-9):
             name = " of ".join(filter(None, [finding.metric, labels.scope(finding)]))

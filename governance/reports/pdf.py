@@ -1,5 +1,8 @@
 """Pages as PDF, with the `pdf` extra."""
 
+import logging
+import re
+
 from governance.errors import InputError
 
 
@@ -12,5 +15,8 @@ def convert(page: str) -> bytes:
             "PDF needs WeasyPrint and the system's Pango library. Run: pip install 'model-governance[pdf]', or print "
             "the HTML report from a browser."
         ) from None
+    logging.getLogger("weasyprint").setLevel(logging.ERROR)  # it warns of each style that only browsers know
+    marks = "".join(re.findall(r'<style id="marks">.*?</style>', page, re.DOTALL))  # it styles each SVG on its own
+    page = re.sub(r"<svg [^>]*>", lambda tag: tag[0] + marks, page)
     document = weasyprint.HTML(string=page, url_fetcher=weasyprint.URLFetcher(allowed_protocols={"data"}))
     return bytes(document.write_pdf())

@@ -166,7 +166,9 @@ def _named(pool: Pool, name: str, finding: Finding) -> str:
 
 
 def _value(finding: Finding | None) -> str:
-    return labels.value(finding, finding.value) if finding else ""
+    if finding is None:
+        return ""
+    return f"{finding.value:.3f}" if finding.metric in ("psi", "ks") else labels.value(finding, finding.value)
 
 
 def _with_interval(finding: Finding | None) -> str:

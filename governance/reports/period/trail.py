@@ -9,14 +9,13 @@ from governance.reports.period import changes
 from governance.reports.period.contents import PeriodReport
 from governance.reports.section import Section, Table
 from governance.runs import Run
-from governance.store.incidents import MONITOR, Step
+from governance.store.incidents import MONITOR, Kind, Step
 from governance.store.provenance import Made
-from governance.windows import Window
-from governance.words import counted
 
 K = TypeVar("K", bound=Hashable)
 
 _MOST_REVISIONS = 40
+_FINDS = (Kind.OPENED, Kind.UPDATED, Kind.ESCALATED)
 _RECORD = (
     "Each run keeps its query, its row count, a digest of the data, its settings, its reference and the versions "
     "that made it. Given the head at the foot of this report, governance verify shows that no record has been "
@@ -26,8 +25,8 @@ _RECORD = (
 
 def incidents(report: PeriodReport) -> Section:
     intro = (
-        f"{counted(len(report.incidents), 'incident')} open during the period, with every step taken since. Times "
-        "are those at which the steps were recorded."
+        "Each incident that was open during the period, with every step taken then or since, at the time that it "
+        "was recorded."
     )
     tables = [_incident(report, steps) for steps in report.incidents]
     return Section(
@@ -102,7 +101,7 @@ def _incident(report: PeriodReport, steps: list[Step]) -> Table:
 
 def _why(step: Step) -> str:
     if step.who == MONITOR:
-        return step.why or step.incident.summary
+        return f"{step.why} {step.incident.summary if step.kind in _FINDS else ''}".strip()
     until = step.incident.snoozed_until
     return step.why + (f" (Until {until:%Y-%m-%d %H:%M} UTC.)" if until else "")
 
@@ -152,5 +151,4 @@ def _grouped(report: PeriodReport, key: Callable[[Made], K]) -> dict[K, list[Mad
 
 
 def _spanned(report: PeriodReport, made: list[Made]) -> str:
-    windows: list[Window] = [each.run.window for each in made]
-    return report.during(windows)
+    return report.during([each.run.window for each in made])

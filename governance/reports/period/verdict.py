@@ -51,14 +51,14 @@ def standings(report: PeriodReport) -> Table:
     return Table(title, ("Check", "At worst", *_COUNTED), rows, figures=tuple(_COUNTED))
 
 
-def _standing(report: PeriodReport, check: str) -> Status:
+def _standing(report: PeriodReport, check: str) -> Status | str:
     """A check with a window that it missed or could not judge has not passed the period."""
     marks = report.attendance.counts(check)
     for mark in (Mark.BREACH, Mark.ERROR, Mark.WARN):
         if marks[mark]:
             return Status(mark)
     if marks[Mark.ABSENT] or marks[Mark.INSUFFICIENT_DATA] or marks[Mark.PARTIAL]:
-        return Status.INSUFFICIENT_DATA
+        return "OK where judged" if marks[Mark.OK] or marks[Mark.PARTIAL] else Status.INSUFFICIENT_DATA
     return Status.OK if marks[Mark.OK] else Status.INFO if marks[Mark.INFO] else Status.NOT_APPLICABLE
 
 

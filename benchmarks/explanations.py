@@ -3,8 +3,11 @@
 python benchmarks/explanations.py --dir DIR [--rows 100000] [--background 1000] [--woodelf-python PATH]
 
 Woodelf is the package woodelf-explainer. It may be installed for another interpreter, with LightGBM and pyarrow.
-Each tool runs in a new process, from the model file to the values. The peers' clocks start after their imports;
-ours includes starting the model's process, its imports and the check against the real model.
+Each tool runs in a new process, from the model file to the values. The peers' clocks start after their imports.
+
+checked       the product: starts the model's process, imports, explains, and checks each row against the real model
+first use     the same with nothing in Numba's cache
+values alone  what the peers do: the clock starts after the imports, and nothing is checked
 """
 
 import argparse
@@ -15,6 +18,7 @@ import subprocess
 import sys
 import time
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import numpy as np
 import pandas as pd
@@ -65,6 +69,23 @@ def with_governance():
     return run
 
 
+def with_values_alone():
+    import lightgbm  # noqa: F401
+    import pyarrow as pa
+
+    from governance.explain import compiled, models  # noqa: F401
+    from governance.explain.exact import exact_values
+    from governance.explain.models import estimators  # noqa: F401
+    from governance.explain.records import Recipe
+
+    def run(content, rows, background):
+        model = models.read(Recipe(content, "lightgbm" if content.startswith(b"tree") else "pickle", "", (*NUMERIC,)))
+        ours, theirs = model.inputs(pa.table(rows)), model.inputs(pa.table(background))
+        return exact_values(model.terms(), ours, theirs, (*rows.shape, 1))
+
+    return run
+
+
 def with_shap():
     import lightgbm  # noqa: F401
     import shap
@@ -84,7 +105,7 @@ def with_woodelf():
     return lambda content, rows, background: WoodelfExplainer(native(content), background).shap_values(rows)
 
 
-TOOLS = {"governance": with_governance, "shap": with_shap, "woodelf": with_woodelf}
+TOOLS = {"governance": with_governance, "values": with_values_alone, "shap": with_shap, "woodelf": with_woodelf}
 
 
 def child(folder: Path, model: str, tool: str, rows: int, background: int) -> None:
@@ -95,52 +116,50 @@ def child(folder: Path, model: str, tool: str, rows: int, background: int) -> No
     np.savez(folder / "result.npz", seconds=seconds, values=np.reshape(values, (rows, len(NUMERIC), -1))[:200, :, -1])
 
 
-def measure(args: argparse.Namespace, model: str, tool: str, rows: int, **environment: str):
-    """Return the rows a second and the first rows' values, or None if the tool failed or ran out of time."""
+def measure(args: argparse.Namespace, model: str, label: str, tool: str, rows: int, cache: Path | None = None):
+    """Print and return the rows a second and the first rows' values; None if the tool failed or ran out of time."""
     python = args.woodelf_python if tool == "woodelf" else sys.executable
-    command = [python, __file__, "--dir", args.dir, "--models", model, "--child", tool, "--rows", str(rows)]
+    command = [python, __file__, "--dir", args.dir, "--models", model, "--child", tool]
+    command += ["--rows", str(rows), "--background", str(args.background)]
+    environment = os.environ | ({"NUMBA_CACHE_DIR": str(cache)} if cache else {})
     try:
-        command += ["--background", str(args.background)]
-        subprocess.run(command, check=True, capture_output=True, timeout=args.patience, env=os.environ | environment)
+        subprocess.run(command, check=True, capture_output=True, timeout=args.patience, env=environment)
     except subprocess.TimeoutExpired:
-        return print(f"  {tool}: no answer in {args.patience} s")
+        return print(f"  {label:<22}no answer in {args.patience} s", flush=True)
     except subprocess.CalledProcessError as error:
-        return print(f"  {tool}: failed: {error.stderr.decode().strip().splitlines()[-1:]}")
+        return print(f"  {label:<22}failed: {error.stderr.decode().strip().splitlines()[-1:]}", flush=True)
     result = np.load(args.dir / "result.npz")
-    return rows / float(result["seconds"]), result["values"]
+    seconds = float(result["seconds"])
+    print(f"  {label:<22}{rows:>8,} rows {seconds:7.2f} s {rows / seconds:>10,.1f} rows/s", flush=True)
+    return rows / seconds, result["values"]
 
 
 def compare(args: argparse.Namespace, model: str) -> None:
     print(MODELS[model], flush=True)
     if not (args.dir / model).exists():
         (args.dir / model).write_bytes(train(model))
-    rows, few = (args.rows // 100, args.shap_rows // 4) if model == "forest" else (args.rows, args.shap_rows)
-    cache = str(args.dir / f"numba-{time.time_ns()}")
-    runs = [("governance, compiling", "governance", rows), ("governance", "governance", rows)]
-    runs += [(peer, peer, few if peer == "shap" else rows) for peer in args.peers]
-    ours = None
-    for label, tool, count in runs:
-        if result := measure(args, model, tool, count, **{"NUMBA_CACHE_DIR": cache} if tool == "governance" else {}):
-            rate, values = result
-            line = f"  {label:<22}{count:>8,} rows {count / rate:7.1f} s {rate:>9,.1f} rows/s"
-            if tool == "governance":
-                ours = result
-            elif ours:
-                gap = np.abs(values - ours[1][: len(values)]).max()
-                line += f"   we are {ours[0] / rate:,.1f} times as fast; largest difference {gap:.0e}"
-            print(line, flush=True)
+    rows, few = (args.rows // 500, args.shap_rows // 5) if model == "forest" else (args.rows, args.shap_rows)
+    with TemporaryDirectory() as folder:
+        measure(args, model, "one event, first use", "governance", 1, Path(folder, "one"))
+        runs = {"first use": "governance", "checked": "governance", "values alone": "values"}
+        ours = {label: measure(args, model, label, tool, rows, Path(folder, "all")) for label, tool in runs.items()}
+    for peer in args.peers:
+        if theirs := measure(args, model, peer, peer, few if peer == "shap" else rows):
+            for label, (rate, values) in ((label, result) for label, result in ours.items() if result):
+                gap = np.abs(theirs[1] - values[: len(theirs[1])]).max()
+                print(f"    {label:<20}{rate / theirs[0]:>8,.1f} times {peer}; largest difference {gap:.0e}")
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("--dir", type=Path, required=True)
-    parser.add_argument("--rows", type=int, default=100_000, help="the forest gets a hundredth")
-    parser.add_argument("--shap-rows", type=int, default=200, help="the forest gets a quarter")
+    parser.add_argument("--rows", type=int, default=100_000, help="the forest gets one in 500")
+    parser.add_argument("--shap-rows", type=int, default=200, help="the forest gets a fifth")
     parser.add_argument("--background", type=int, default=1_000)
     parser.add_argument("--models", nargs="+", choices=MODELS, default=list(MODELS))
     parser.add_argument("--peers", nargs="*", choices=["shap", "woodelf"], default=["shap", "woodelf"])
     parser.add_argument("--woodelf-python", default=sys.executable)
-    parser.add_argument("--patience", type=int, default=120, help="seconds to wait for one tool")
+    parser.add_argument("--patience", type=int, default=90, help="seconds to wait for one tool")
     parser.add_argument("--child", choices=TOOLS, help=argparse.SUPPRESS)
     args = parser.parse_args()
     if args.child:

@@ -14,9 +14,10 @@ from governance.explain.walk import share
 
 DEEPEST_TABLE = 24  # patterns are numbered through an array of 2 ** depth
 MOST_LEAVES = 1024  # in a larger tree, a row and the background reach so few of the leaves that a walk is faster
-_BLOCK_ROWS = 2**15
+_BLOCK_ROWS = 2**17
 _BLOCK_CELLS = 2**25
-SPLITS = 10
+_SPLITS = 10  # that the leaves of one table may depend on
+_MOST_THREADS = 8  # each holds a block of values of its own
 
 
 def _suits_tables(tree: Tree, rows: int) -> bool:
@@ -28,7 +29,7 @@ class _Stripe:
 
     def __init__(self, trees: Sequence[Tree], weight: float, owners: Ints, background: int, rows: int) -> None:
         self._weight, self._background = weight / background, background
-        splits = SPLITS if rows >= 2**14 else SPLITS - 2  # a larger table pays only over more rows
+        splits = _SPLITS if rows >= 2**14 else _SPLITS - 2  # a larger table pays only over more rows
         self._tabled: list[tuple[Tree, list[Group]]] = []
         self._walked: list[tuple[Tree, Ints]] = []
         for tree in trees:
@@ -78,7 +79,7 @@ def warm_up(trees: Sequence[Tree], rows: int) -> None:
 
 
 def add_values(trees: Sequence[Tree], weight: float, owners: Ints, ours: Floats, theirs: Floats, out: Floats) -> None:
-    threads = min(numba.config.NUMBA_NUM_THREADS, len(trees))
+    threads = min(numba.config.NUMBA_NUM_THREADS, _MOST_THREADS, len(trees))
     widest = max(out.shape[0] * out.shape[1] * 8, *(len(tree.left) for tree in trees))
     blocks = -(-len(ours) // max(1, min(_BLOCK_ROWS, _BLOCK_CELLS // widest)))
     rows = -(-len(ours) // blocks)

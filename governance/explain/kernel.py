@@ -5,6 +5,7 @@ from typing import Any, TypeVar, cast
 
 import numba
 import numpy as np
+from numba.extending import register_jitable
 from numpy.typing import NDArray
 
 from governance.explain.records import Floats
@@ -14,14 +15,29 @@ Codes = NDArray[np.uint32]
 F = TypeVar("F", bound=Callable[..., Any])
 
 
+# Nothing here allocates or is called from C. Leaving out the code for that shortens the first compilation.
+_LEAN = {"_nrt": False, "no_cfunc_wrapper": True}
+
+
 def _compiled(function: F) -> F:
     try:
-        return cast(F, numba.njit(nogil=True, cache=True)(function))
+        return cast(F, numba.njit(nogil=True, cache=True, **_LEAN)(function))
     except RuntimeError:  # neither the package's folder nor the user's cache can be written
-        return cast(F, numba.njit(nogil=True)(function))
+        return cast(F, numba.njit(nogil=True, **_LEAN)(function))
 
 
-@_compiled
+def _part(function: F) -> F:
+    """Compile a function that only compiled code calls."""
+    return cast(F, register_jitable(**_LEAN)(function))
+
+
+@_part
+def _clear(cells: Floats, count: int) -> None:
+    for i in range(count):
+        cells[i] = 0
+
+
+@_part
 def _renumber(codes: Codes, count: int, seen: Codes, distinct: Codes) -> int:
     """Replace each code by its place in `distinct`, and return how many there are. `seen` starts and ends as zeros."""
     found = 0
@@ -35,6 +51,70 @@ def _renumber(codes: Codes, count: int, seen: Codes, distinct: Codes) -> int:
     for i in range(found):
         seen[distinct[i]] = 0
     return found
+
+
+@_part
+def _patterns(turns: NDArray[np.uint8], nodes: Ints, pattern: Codes) -> None:
+    """Give each row a bit for each of `nodes`, which is set if it goes left there."""
+    for row in range(turns.shape[1]):
+        pattern[row] = 0
+    for bit in range(len(nodes)):
+        turn, flag = turns[nodes[bit]], np.uint32(1 << bit)
+        for row in range(len(turn)):
+            pattern[row] |= turn[row] * flag
+
+
+@_part
+def _failures(patterns: Codes, count: int, path: int, wanted: int, slots: Ints, fails: Codes) -> None:
+    """Give each pattern a bit for each player at one of whose splits it leaves a leaf's path."""
+    for i in range(count):
+        fails[i] = 0
+    for bit in range(len(slots)):
+        if path >> bit & 1:
+            flag = np.uint32(1 << slots[bit])
+            for i in range(count):
+                fails[i] |= ((patterns[i] ^ wanted) >> bit & 1) * flag
+
+
+@_part
+def _answer(
+    sets: Codes,
+    kinds: int,
+    masses: Floats,
+    their_kinds: int,
+    width: int,
+    shares: Floats,
+    sizes: Codes,
+    theirs: Codes,
+    answers: Floats,
+) -> None:
+    """Find what a leaf gives each player, for each set of failed players. `masses` weighs the background's sets."""
+    for x in range(kinds):
+        sizes[x] = 0
+        for slot in range(width):
+            answers[slot * kinds + x] = 0
+            sizes[x] += sets[x] >> slot & 1
+    for x in range(kinds):
+        # The leaf is in reach only if no player is failed by both rows.
+        matches = 0
+        for z in range(their_kinds):
+            theirs[matches] = z
+            matches += not sets[x] & sets[z]
+        loss = 0.0
+        for i in range(matches):
+            z = theirs[i]
+            loss += masses[z] * shares[sizes[x], sizes[z]]
+            gain = masses[z] * shares[sizes[z], sizes[x]]
+            for slot in range(width):
+                answers[slot * kinds + x] += gain * (sets[z] >> slot & 1)
+        for slot in range(width):
+            answers[slot * kinds + x] -= loss * (sets[x] >> slot & 1)
+
+
+@_part
+def _add(sums: Floats, count: int, cells: Floats, places: Codes) -> None:
+    for i in range(count):
+        sums[i] += cells[places[i]]
 
 
 @_compiled
@@ -59,71 +139,35 @@ def look_up(
     bits on its path and the turns that lead to it. The leaf cares only about the set of players that a row fails.
     """
     rows, width = turns.shape[1], len(players)
-    pattern, patterns, fails, sets, sizes, theirs = codes[0], codes[1], codes[2], codes[3], codes[4], codes[5]
+    pattern, patterns, fails, sets = codes[0], codes[1], codes[2], codes[3]
     counts, masses, table = floats[0], floats[1], floats[2:]
-    for row in range(rows):
-        pattern[row] = 0
-    for bit in range(len(nodes)):
-        turn, flag = turns[nodes[bit]], np.uint32(1 << bit)
-        for row in range(rows):
-            pattern[row] |= turn[row] * flag
+    _patterns(turns, nodes, pattern)
     count = _renumber(pattern, rows, seen, patterns)
-    for i in range(count):
-        counts[i] = 0
+    _clear(counts, count)
     for slot in range(width):
-        for i in range(count):
-            table[slot, i] = 0
+        _clear(table[slot], count)
     for row in range(background):
         counts[pattern[row]] += 1
 
     for leaf in range(len(values)):
-        for i in range(count):
-            fails[i] = 0
-        for bit in range(len(nodes)):
-            if paths[leaf, 0] >> bit & 1:
-                wanted, flag = paths[leaf, 1], np.uint32(1 << slots[bit])
-                for i in range(count):
-                    fails[i] |= ((patterns[i] ^ wanted) >> bit & 1) * flag
+        _failures(patterns, count, paths[leaf, 0], paths[leaf, 1], slots, fails)
         kinds = _renumber(fails, count, seen, sets)
-        for x in range(kinds):
-            masses[x] = sizes[x] = 0
-            for slot in range(width):
-                sizes[x] += sets[x] >> slot & 1
+        _clear(masses, kinds)
         their_kinds = 0  # the background's rows come first, and so do their sets
         for i in range(count):
             if counts[i]:
                 masses[fails[i]] += counts[i] * values[leaf]
                 their_kinds = max(their_kinds, fails[i] + 1)
-        for x in range(kinds):
-            # The leaf is in reach only if no player is failed by both rows.
-            matches = 0
-            for z in range(their_kinds):
-                theirs[matches] = z
-                matches += not sets[x] & sets[z]
-            for slot in range(width):
-                answers[x * width + slot] = 0
-            loss = 0.0
-            for i in range(matches):
-                z = theirs[i]
-                loss += masses[z] * shares[sizes[x], sizes[z]]
-                gain = masses[z] * shares[sizes[z], sizes[x]]
-                for slot in range(width):
-                    answers[x * width + slot] += gain * (sets[z] >> slot & 1)
-            for slot in range(width):
-                answers[x * width + slot] -= loss * (sets[x] >> slot & 1)
+        _answer(sets, kinds, masses, their_kinds, width, shares, codes[4], codes[5], answers)
         for slot in range(width):
-            for i in range(count):
-                table[slot, i] += answers[fails[i] * width + slot]
+            _add(table[slot], count, answers[slot * kinds :], fails)
 
-    ours = pattern[background:]
     for slot in range(width):
-        sums, column = out[players[slot]], table[slot]
-        for row in range(rows - background):
-            sums[row] += column[ours[row]]
+        _add(out[players[slot]], rows - background, table[slot], pattern[background:])
 
 
 @_compiled
-def walk(
+def walk(  # noqa: C901  (a search with its own stack, as Numba cannot cache a recursive function)
     left: Ints,
     right: Ints,
     players: Ints,

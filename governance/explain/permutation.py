@@ -1,15 +1,28 @@
 """SHAP values of a model that can only be called, through shap."""
 
 from collections.abc import Callable
+from importlib import import_module
 from typing import Any
 
+import numba
 import numpy as np
 import pandas as pd
-import shap
 
 from governance.explain.records import Floats
 
 _COALITIONS = 512  # for each event; up to 9 features, that is all of them
+
+
+def _uncompiled_shap() -> Any:
+    """In every new process shap would spend seconds compiling loops that run as fast without."""
+    before, numba.config.DISABLE_JIT = numba.config.DISABLE_JIT, True
+    try:
+        return import_module("shap")
+    finally:
+        numba.config.DISABLE_JIT = before
+
+
+shap = _uncompiled_shap()
 
 
 def permutation_values(raw: Callable[[Any], Floats], rows: Any, background: Any) -> Floats:

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -40,6 +41,15 @@ class Tree:
             level, depth = np.concatenate([self.left[level], self.right[level]]), depth + 1
         return depth
 
+    @cached_property
+    def _splits(self) -> list[tuple[int, Ints, Floats]]:
+        """Each column that is split, with its nodes and their thresholds."""
+        nodes = np.flatnonzero(self.left >= 0)
+        nodes = nodes[np.argsort(self.column[nodes])]
+        columns, starts = np.unique(self.column[nodes], return_index=True)
+        thresholds, spans = self.threshold[nodes, None], pairwise([*starts.tolist(), len(nodes)])
+        return [(column, nodes[a:b], thresholds[a:b]) for column, (a, b) in zip(columns.tolist(), spans, strict=True)]
+
     def players(self, owners: Ints) -> Ints:
         """Return the feature behind each split, given the one behind each column."""
         return owners[np.maximum(self.column, 0)]
@@ -47,18 +57,13 @@ class Tree:
     def goes_left(self, data: Floats, gaps: Bools) -> Bools:
         """Return [nodes, rows] for data of [columns, rows]. `gaps` marks the columns that hold a NaN."""
         turns = np.empty((len(self.left), data.shape[1]), bool)
-        splits = np.flatnonzero(self.left >= 0)
-        flipped = self.missing_left[splits] & gaps[self.column[splits]]
-        arrays = (splits, self.column[splits], self.threshold[splits], flipped)
-        for node, column, threshold, flip in zip(*(array.tolist() for array in arrays), strict=True):
-            if node in self.categories:
-                codes, left = self.categories[node]
-                listed = np.isin(np.trunc(data[column]), codes)
-                turns[node] = np.where(np.isnan(data[column]), self.missing_left[node], listed == left)
-            elif flip:  # NaN fails every comparison
-                np.logical_not(data[column] > threshold, out=turns[node])
-            else:
-                np.less_equal(data[column], threshold, out=turns[node])
+        for column, nodes, thresholds in self._splits:
+            turns[nodes] = data[column] <= thresholds
+            if gaps[column]:  # NaN fails every comparison
+                turns[nodes[self.missing_left[nodes]]] |= np.isnan(data[column])
+        for node, (codes, left) in self.categories.items():
+            cells = data[self.column[node]]
+            turns[node] = np.where(np.isnan(cells), self.missing_left[node], np.isin(np.trunc(cells), codes) == left)
         return turns
 
 

@@ -4,7 +4,7 @@ import pytest
 import xgboost  # noqa: F401
 from threadpoolctl import threadpool_limits
 
-from governance.explain import compiled, exact
+from governance.explain import compiled, exact, permutation  # noqa: F401  (before a test imports shap)
 
 
 @pytest.fixture(autouse=True, scope="module")

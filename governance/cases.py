@@ -61,12 +61,12 @@ class Reason:
 @dataclass(frozen=True)
 class Case:
     event: Event
-    settings: str  # the digest of the configuration that shaped it
+    settings: str = field(compare=False)  # the digest of the configuration that shaped it
     score: float | None
     class_label: str | None = None  # the likeliest, whose score is explained
     workings: Workings | None = None
     threshold: float | None = None
-    threshold_source: str = ""
+    threshold_source: str = field(default="", compare=False)
     adverse_side: Literal["high", "low"] | None = None
     adverse: bool | None = None
     decided_by: Literal["model", "rule", "person"] | None = None

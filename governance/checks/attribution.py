@@ -51,7 +51,7 @@ def usual(now: Attribution, reference: Attribution | None) -> Attribution | None
 
 
 def ranked(findings: Iterable[Finding]) -> list[Finding]:
-    """Put the findings about features in the order of their effect on the model's output. The rest keep their places."""
+    """Order the findings about features by their effect on the model's output. The rest keep their places."""
     found = list(findings)
     shifts = sorted(
         (abs(f.value), f.model_version or "", f.column or "") for f in found if f.metric == SHIFT and f.value
@@ -82,11 +82,11 @@ def _replay(replays: Replays, origin: Origin) -> Finding:
         status = Status.BREACH if differing / n > _MOST_DIFFERING else Status.WARN
         reason = (
             f"{differing:,} of {counted(n, 'sampled score')} are not reproduced by {origin.name}, and differ by "
-            f"{number(replays.gaps / differing)} on average. Another model is live, or the logged inputs are not its own."
+            f"{number(replays.gaps / differing)} on average. Another model is live, or it had other inputs."
         )
     elif replays.by_earlier:
         status = Status.WARN
-        reason = f"{replays.by_earlier:,} of {counted(n, 'sampled score')} were made by an earlier model file, not the configured one."
+        reason = f"{replays.by_earlier:,} of {counted(n, 'sampled score')} were made by an earlier model file."
     return replace(estimated(_CHECK, metric, share(differing, n), reason), status=status, limit=_MOST_DIFFERING)
 
 
@@ -108,18 +108,20 @@ def _effects(now: Effects, then: Effects | None, origin: Origin, *, centred: boo
     for name, own in now.features.items():
         before = then.features.get(name) if then else None
         against = f", against {number(before.size)} in the reference" if before else ""
-        reason = f"It moves an event's {unit} by {number(own.size)} on average{against}."
+        reason = f"{name} moves an event's {unit} by {number(own.size)} on average{against}."
         size = estimated(_CHECK, "mean_abs_shap", own.importance(), reason, name)
         shifts[name] = _shift(own, before)
-        moved = estimated(_CHECK, SHIFT, shifts[name], f"It {_moved(shifts[name].value, unit)}.", name)
+        moved = estimated(
+            _CHECK, SHIFT, shifts[name], f"{name} {_moved(shifts[name].value, unit)} since the reference.", name
+        )
         if before is None or not spread:
             yield from (size, moved) if centred else (size,)
             continue
+        variance = max(own.variance(own.mean), before.variance(before.mean))
+        yield Probe(moved, Signal(shifts[name].value, 0.0, own.n, variance, before.n), _LEAST_SHIFT * spread)
         variance = max(own.variance(own.size), before.variance(before.size))
         least = max(_LEAST_OF_OWN * before.size, _LEAST_OF_ALL * whole)
         yield Probe(size, Signal(own.size, before.size, own.n, variance, before.n), least)
-        variance = max(own.variance(own.mean), before.variance(before.mean))
-        yield Probe(moved, Signal(shifts[name].value, 0.0, own.n, variance, before.n), _LEAST_SHIFT * spread)
     if then:
         total = _shift(now.together, then.together)
         leading = sorted(shifts, key=lambda name: -abs(shifts[name].value))[:3]

@@ -1,5 +1,6 @@
 """`governance explain` and `governance reasons`."""
 
+from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -25,6 +26,7 @@ if TYPE_CHECKING:
 app = typer.Typer()
 
 Version = Annotated[str | None, typer.Option(help="Only what this version of the model scored.")]
+Reissue = Annotated[bool, typer.Option("--reissue", help="Work it out afresh. What was issued before is kept.")]
 _MOST_PRINTED = 10
 
 
@@ -37,7 +39,7 @@ def explain(
     ] = None,
     version: Version = None,
     at: Annotated[str | None, typer.Option(metavar="TIME", help="The second, for an id that was scored twice.")] = None,
-    reissue: Annotated[bool, typer.Option("--reissue", help="Work it out afresh. Earlier issues are kept.")] = False,
+    reissue: Reissue = False,
     issue: Annotated[int | None, typer.Option(metavar="N", help="Produce an earlier issue again.")] = None,
     who: Who = None,
     config: ConfigPath = DEFAULT_CONFIG,
@@ -73,10 +75,10 @@ def explain(
         print_json({"model": model} | issued.case.record() | about)
     else:
         _print(issued.case)
-        say(f"Internal record: {paths['internal']}")
-        say(
-            f"Customer's letter{' (draft)' * issued.case.draft}: {paths['customer'] or f'none. {issued.case.no_letter}'}"
-        )
+        if issued.at != now:
+            say(f"This is issue {issued.number} of {issued.at:%Y-%m-%d}, unchanged. --reissue works it out afresh.")
+        letter = paths["customer"] or f"none. {issued.case.no_letter}"
+        say(f"Internal record: {paths['internal']}\nCustomer's letter{' (draft)' * issued.case.draft}: {letter}")
     for caution in issued.case.cautions:
         warn(caution)
 
@@ -89,6 +91,7 @@ def reasons(
     window: WindowDate = None,
     version: Version = None,
     out: Annotated[Path | None, typer.Option(help="Also write a .csv, .parquet or .jsonl file.")] = None,
+    reissue: Reissue = False,
     who: Who = None,
     config: ConfigPath = DEFAULT_CONFIG,
     as_json: AsJson = False,
@@ -116,10 +119,7 @@ def reasons(
     wanted = [*(event_ids or ()), *(listed_in(ids, chosen.columns.id) if ids else ())]
     period = chosen.calendar.holding(instant(parse_time(window, "--window"), chosen.timezone)) if window else None
     with Store(loaded.store.url.get_secret_value()) as store:
-        if period:
-            found = bulk.of_window(store, chosen, period, version, name_of(who), now)
-        else:
-            found = bulk.of_ids(store, chosen, wanted, version, name_of(who), now)
+        found = bulk.give(store, chosen, bulk.Request(wanted, period, version, reissue), name_of(who), now)
     if out:
         tables.write(found.rows, out)
     if as_json:
@@ -145,6 +145,8 @@ def _write(issued: "Issued", folder: Path) -> dict[str, str | None]:
     """Each issue has its own files, so that a later one never passes for the one that was sent."""
     from governance.reports.files import safe_name, write
 
+    with suppress(OSError):  # writing says what is wrong
+        folder.mkdir(0o700, parents=True)
     stem = safe_name(issued.case.event.id) + (f".{issued.number}" if issued.number > 1 else "")
     paths: dict[str, str | None] = {"internal": None, "customer": None}
     for kind, page in zip(paths, (issued.internal, issued.letter), strict=True):
@@ -162,9 +164,8 @@ def _print(case: "Case") -> None:
     say(headline(case))
     for rank, reason in enumerate(case.reasons, start=1):
         say(f"  {rank}. {reason.text}")
-    if workings := case.workings:
-        say(
-            f"Largest contributions, in {scale(workings.origin.output)}, from a baseline of {number(workings.base_value)}:"
-        )
+    if (workings := case.workings) and case.decided_by == "model":
+        unit, base = scale(workings.origin.output), number(workings.base_value)
+        say(f"Largest contributions, in {unit}, from a baseline of {base}:")
         for name, value in by_size(workings)[:_MOST_PRINTED]:
             say(f"  {signed(value):>10}  {name}")

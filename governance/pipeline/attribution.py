@@ -16,7 +16,7 @@ from governance.errors import InputError
 from governance.explain import load
 from governance.pipeline.analysis import Analysis
 from governance.pipeline.claim import Claim
-from governance.pipeline.explaining import background, bulk, events
+from governance.pipeline.explaining import background, bulk, events, logged
 from governance.pipeline.explaining.explainer import Candidate, Explainer, no_model, output_order, read
 from governance.pipeline.explaining.replay import Mask, Replay
 from governance.pipeline.explaining.setup import spec_of
@@ -81,7 +81,7 @@ class _Attribution:
         explainer, spec = self.explainer, self.explainer.spec
         if explainer.model.columns.shap:
             sample = sample.slice(0, spec.sample)
-            replays = [explainer.logged(sample)]
+            replays = [logged.replay(sample, explainer.model, spec)]
         else:
             since, replays = _earliest(sample, explainer.model), []
             for candidate in chain(explainer.configured(version), explainer.kept(version, since or explainer.now)):

@@ -13,7 +13,7 @@ from governance.reports import pages
 from governance.reports.charts import Axis, Chart, Mark, Rule, Tone, bars
 from governance.reports.section import Section, Table
 from governance.store.incidents import Incident
-from governance.words import counted, number, signed
+from governance.words import counted, listed, number, signed
 
 _MOST_BARS = 12
 _METHODS = {
@@ -29,11 +29,12 @@ def render(
 ) -> Issued:
     wording = (model.explain or ExplainSpec()).letter
     shared = {"case": case, "zone": model.timezone, "now": now}
-    sections = [*_reasons(case), *_workings(case), _inputs(case), _incidents(incidents), _record(case, model)]
+    sections = [*_reasons(case), *_workings(case, model), _inputs(case), _incidents(incidents), _record(case, model)]
+    troubled = {column for incident in incidents for column in incident.columns}
+    touched = listed([name for reason in case.reasons for name in reason.features if name in troubled])
+    own = {"model": model, "headline": headline(case), "sections": sections, "incidents": incidents, "touched": touched}
     with pages.letterhead(look):
-        own = {"model": model, "headline": headline(case), "sections": sections, "number": number, "who": who}
-        own["incidents"] = incidents
-        internal = pages.render("explanation.html", **own, **shared)
+        internal = pages.render("explanation.html", number=number, who=who, **own, **shared)
         letter = None if case.no_letter else pages.render("letter.html", wording=wording, **shared)
     return Issued(case, internal, letter, number, who, now)
 
@@ -42,12 +43,12 @@ def headline(case: Case) -> str:
     decision = f"The decision was {case.decision}" if case.decision else "The decision was"
     if case.decided_by in ("rule", "person"):
         return f"{decision}{' and' if case.decision else ''} made by a {case.decided_by}, not by the model."
-    score = f"{case.score:.6g}" + (f" for class {case.class_label}" if case.class_label else "")
+    score = f"{case.score:,.8g}" + (f" for class {case.class_label}" if case.class_label else "")
     if case.threshold is None or case.score is None:
         return f"The model scored this event {score}."
     side = f"the score of {score} is {'at or above' if case.score >= case.threshold else 'below'} the threshold"
     opening = f"{decision}: {side}" if case.decision and not case.no_letter else f"T{side[1:]}"
-    return f"{opening} of {case.threshold:.6g}."
+    return f"{opening} of {case.threshold:,.8g}."
 
 
 def _reasons(case: Case) -> Iterator[Section]:
@@ -72,21 +73,38 @@ def _reasons(case: Case) -> Iterator[Section]:
         yield Section("Reasons", [intro] if case.decided_by == "model" else [], tables=tables)
 
 
-def _workings(case: Case) -> Iterator[Section]:
+def _workings(case: Case, model: Monitored) -> Iterator[Section]:
     if (workings := case.workings) is None:
         return
     unit, end = scale(workings.origin.output), workings.base_value + sum(workings.contributions.values())
     intro = [
-        f"The baseline is {number(workings.base_value, 4)}, from {workings.origin.baseline}. This event's inputs take it to "
-        f"{number(end, 4)}, and the replayed score is {workings.replayed_score:.6g}. Contributions are in {unit}"
+        f"The baseline is {number(workings.base_value, 4)}, from {workings.origin.baseline}. This event's inputs "
+        f"take it to {number(end, 4)}, and the replayed score is {workings.replayed_score:.6g}. "
+        f"Contributions are in {unit}"
         + (", which are not points of probability." if "log_odds" in workings.origin.output else ".")
     ]
     if case.decided_by in ("rule", "person"):
         intro.append("They explain the score alone, and are not the reasons for this decision.")
-    yield Section("How the score came about", intro, [_waterfall(case, workings)])
+    yield Section(
+        "How the score came about",
+        intro,
+        [_waterfall(case, workings, _cut(case.threshold, workings.origin.output, model))],
+    )
 
 
-def _waterfall(case: Case, workings: Workings) -> Chart:
+def _cut(threshold: float | None, output: str, model: Monitored) -> float:
+    """Return the threshold on the scale of the contributions, or NaN where the model's own link is not known."""
+    if threshold is None:
+        return math.nan
+    if output == "value" or (output == "log_odds" and model.score_range is None):
+        return threshold
+    share = threshold / model.score_range[1] if model.score_range else math.nan
+    if output == "log_odds" and 0 < share < 1:
+        return math.log(share / (1 - share))
+    return share if output == "probability" else math.nan
+
+
+def _waterfall(case: Case, workings: Workings, cut: float) -> Chart:
     steps = by_size(workings)
     if len(steps) > _MOST_BARS:
         rest = steps[_MOST_BARS - 1 :]
@@ -98,6 +116,7 @@ def _waterfall(case: Case, workings: Workings) -> Chart:
         sign = 1 if case.adverse_side == "high" else -1
         sides = {sign: ("Toward adverse", "warn"), -sign: ("Toward favourable", "main")}
     marks: list[Mark] = [Rule("Baseline", "x", edges[0], "reference"), Rule("This event", "x", edges[-1], "ink")]
+    marks += [] if math.isnan(cut) else [Rule("Threshold", "x", cut, "breach")]
     for sign, (name, tone) in sides.items():
         ends = [end if sign * value > 0 else math.nan for (_, value), end in zip(steps, edges[1:], strict=True)]
         marks.append(bars(name, ends, tone, starts=edges[:-1], horizontal=True))

@@ -13,7 +13,7 @@ Places = NDArray[np.intp]
 K = TypeVar("K")
 
 _STRETCHES = 10
-_LEAST_INTERACTION = 0.01  # of the variance of a feature's contributions
+_LEAST_INTERACTION = 0.001  # of the variance of a feature's contributions
 
 
 def typical(values: Floats) -> float:

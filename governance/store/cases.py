@@ -56,6 +56,8 @@ _items = personal.items.c
 
 def save(connection: sa.Connection, model: str, cases: Sequence[Case], now: datetime) -> None:
     """Store cases. An earlier case of the same event stays, but is no longer the current one."""
+    if not cases:
+        return
     keys = {case.event.key for case in cases}
     earlier = [
         {"old": id_} for id_, case in _cases(connection, model, [key[0] for key in keys]) if case.event.key in keys
@@ -64,7 +66,7 @@ def save(connection: sa.Connection, model: str, cases: Sequence[Case], now: date
         connection.execute(reasons.delete().where(reasons.c.case_id == sa.bindparam("old")), earlier)
     items = [personal.Item(case.event.id, _CASE, pack(case), case.event.time) for case in cases]
     ids = [kept.id for kept in personal.keep_all(connection, model, items, now)]
-    held = set(connection.scalars(sa.select(_items.id).where(_items.id >= min(ids, default=2**62))))  # not the erased
+    held = set(connection.scalars(sa.select(_items.id).where(_items.id >= min(ids))))  # not the erased
     stored = [(id_, case) for id_, case in zip(ids, cases, strict=True) if id_ in held]
     if rows := [row | {"case_id": id_, "model": model} for id_, case in stored for row in case.rows()]:
         connection.execute(reasons.insert(), rows)

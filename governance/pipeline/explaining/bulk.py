@@ -59,33 +59,28 @@ class Reasons:
         return cls(table, firsts, table.num_rows - table["problem"].null_count)
 
 
-def of_ids(store: Store, model: Monitored, ids: Sequence[str], version: str | None, who: str, now: datetime) -> Reasons:
-    """Every id gets a row, if only to say that it is not known."""
+@dataclass(frozen=True)
+class Request:
+    """Some ids or, without them, every decision of a window that was adverse or may have been."""
+
+    ids: Sequence[str]
+    window: Window | None
+    version: str | None = None
+    again: bool = False
+
+
+def give(store: Store, model: Monitored, request: Request, who: str, now: datetime) -> Reasons:
+    if model.threshold is None or model.adverse is None:
+        raise InputError(f"Set threshold and adverse for {model.name!r} first: the adverse side is never guessed.")
     with Explainer(store, model, spec_of(model), now) as explainer:
-        source = _source(explainer)
+        source, casework, window = sources.open_source(model.source), Casework(explainer, request.again), request.window
+        events.require(source, model, explainer.spec)
+        what = f"window from {window.start.isoformat()}" if window else counted(len(set(request.ids)), "id")
         with store.writing() as connection:
-            activity.record(connection, who, "reasons", f"{model.name}: {counted(len(set(ids)), 'id')}", now)
-            stored = cases.current(connection, model.name, ids)
-        found = events.of_batches(lookup.find(source, events.layout(model, explainer.spec), ids), model)
-
-        def chunks() -> Iterator[list[dict[str, Any]]]:
-            unseen = dict.fromkeys(ids, "There is no such event in the source or the store, or it was erased.")
-            for chunk in _worked(Casework(explainer), found, stored, version):
-                for case in chunk:
-                    unseen.pop(case.event.id, None)
-                yield [row for case in chunk for row in case.rows()]
-            yield [{"event_id": event_id, "problem": problem} for event_id, problem in unseen.items()]
-
-        return Reasons.of(chunks())
-
-
-def of_window(store: Store, model: Monitored, window: Window, version: str | None, who: str, now: datetime) -> Reasons:
-    """Return the reasons for every decision of a window that was adverse, or may have been."""
-    with Explainer(store, model, spec_of(model), now) as explainer:
-        source = _source(explainer)
-        with store.writing() as connection:
-            activity.record(connection, who, "reasons", f"{model.name}: window from {window.start.isoformat()}", now)
-        chunks = _adverse(Casework(explainer), source, window, version)
+            activity.record(connection, who, "reasons", f"{model.name}: {what}", now)
+        if window is None:
+            return Reasons.of(_of_ids(casework, source, request))
+        chunks = _adverse(casework, source, window, request.version)
         return Reasons.of([row for case in chunk for row in case.rows()] for chunk in chunks)
 
 
@@ -96,8 +91,9 @@ def keep(model: Monitored, source: sources.Source, claim: Claim) -> None:
         owed = [run for run in runs.current(connection, model.name, stage=Stage.INPUTS) if run.id not in done]
     with Explainer(claim.store, model, spec_of(model), claim.clock()) as explainer:
         events.require(source, model, explainer.spec)
+        casework = Casework(explainer, patient=True)
         for run in owed:
-            refused = [bool(c.refusal) for chunk in _adverse(Casework(explainer), source, run.window) for c in chunk]
+            refused = [bool(c.refusal) for chunk in _adverse(casework, source, run.window) for c in chunk]
             with claim.writing() as connection:
                 cases.save_kept(connection, run, len(refused), sum(refused), claim.clock())
             if any(refused):
@@ -105,15 +101,18 @@ def keep(model: Monitored, source: sources.Source, claim: Claim) -> None:
                 log.warning("%s: %s of %s got no reasons. `governance reasons` says why.", model.name, lost, day.date())
 
 
-def _source(explainer: Explainer) -> sources.Source:
-    model = explainer.model
-    if model.threshold is None or model.adverse is None:
-        raise InputError(
-            f"Model {model.name!r} needs threshold and adverse for reasons: the adverse side is never guessed."
-        )
-    source = sources.open_source(model.source)
-    events.require(source, model, explainer.spec)
-    return source
+def _of_ids(casework: Casework, source: sources.Source, request: Request) -> Iterator[list[dict[str, Any]]]:
+    """Every id gets a row, if only to say that it is not known."""
+    model, ids = casework.explainer.model, request.ids
+    found = events.of_batches(lookup.find(source, events.layout(model, casework.explainer.spec), ids), model)
+    with casework.explainer.store.reading() as connection:
+        stored = cases.current(connection, model.name, ids)
+    seen: set[str] = set()
+    for chunk in _worked(casework, found, stored, request.version):
+        seen.update(case.event.id for case in chunk)
+        yield [row for case in chunk for row in case.rows()]
+    problem = "There is no such event in the source or the store, or it was erased."
+    yield [{"event_id": each, "problem": problem} for each in dict.fromkeys(ids) if each not in seen]
 
 
 def _adverse(

@@ -4,12 +4,12 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
-from functools import cached_property, partial
+from functools import cached_property
 from itertools import chain
 
 from governance.cases import Case, Event, Key, Workings
-from governance.errors import InputError
-from governance.pipeline.explaining import events, thresholds
+from governance.errors import GovernanceError, InputError
+from governance.pipeline.explaining import events, logged, thresholds
 from governance.pipeline.explaining.explainer import Explainer, no_model
 from governance.pipeline.explaining.policy import Policy, likeliest
 from governance.pipeline.explaining.replay import Replay
@@ -22,6 +22,7 @@ _TWICE = "The source holds different rows with this id, time and version, so the
 class Casework:
     explainer: Explainer
     again: bool = False  # work out afresh even what is fit to send
+    patient: bool = False  # a model that cannot be loaded refuses its events, so that their inputs can be stored
 
     @cached_property
     def policy(self) -> Policy:
@@ -42,8 +43,13 @@ class Casework:
         rows = Counter(event.key for event in distinct)
         known = {key: case.event for key, case in stored.items()} | {event.key: event for event in distinct}
         results = {key: stored[key] for key in known if self.stands(stored.get(key))}
-        twice = {key for key in known if rows[key] > 1 and key not in results}
-        results |= {key: replace(self.policy.case(known[key], None, _TWICE), refusal=_TWICE) for key in twice}
+        for key, old in stored.items():
+            if key not in results and not old.refusal and old.workings and not self.again:  # only the words change
+                event = replace(old.event, cells=known[key].cells | old.event.cells)
+                results[key] = self.policy.case(event, old.workings, "")
+        for key in (key for key in known if key not in results and (rows[key] > 1 or not known[key].id)):
+            problem = _TWICE if known[key].id else "The event has no id."
+            results[key] = replace(self.policy.case(known[key], None, problem), refusal=problem)
         alike: defaultdict[tuple[str | None, datetime], list[Event]] = defaultdict(list)
         for event in (event for key, event in known.items() if key not in results):
             alike[event.version, self.explainer.model.calendar.holding(event.time).start].append(event)
@@ -51,37 +57,43 @@ class Casework:
             results |= {case.event.key: case for case in self._worked_out(group)}
         return [results[key] for key in known]
 
-    def _worked_out(self, waiting: list[Event]) -> Iterator[Case]:
+    def _worked_out(self, group: list[Event]) -> Iterator[Case]:
         """Try each model on the events that those before it did not account for."""
-        explainer, version, moment = self.explainer, waiting[0].version, waiting[0].time
+        waiting = {event.key: event for event in group}
         problems: dict[Key, str] = {}
-        ways = (
-            [explainer.logged]
-            if explainer.model.columns.shap
-            else (
-                partial(explainer.replay, candidate, version, since=moment)
-                for candidate in chain(explainer.kept(version, moment), explainer.configured(version))
-            )
-        )
-        failure = None
-        for way in ways:
-            try:
-                replay = way(events.table(waiting, explainer.model))
-            except InputError as error:  # an earlier file may need a column that is gone, which the next does not
-                failure = error
-                continue
-            failure, tried, waiting = None, waiting, []
-            for row, event in enumerate(tried):
-                if problem := replay.problem(row):
-                    problems.setdefault(event.key, problem)
-                    waiting.append(event)
-                else:
-                    yield self.policy.case(event, self._workings(replay, row, event), "")
-            if not waiting:
-                return
-        if failure and not problems:
-            raise failure
-        yield from (self.policy.case(event, None, problems.get(event.key, no_model(version))) for event in waiting)
+        try:
+            for replay in self._replays(waiting):
+                for row, event in enumerate(list(waiting.values())):
+                    if problem := replay.problem(row):
+                        problems.setdefault(event.key, problem)
+                    else:
+                        yield self.policy.case(waiting.pop(event.key), self._workings(replay, row, event), "")
+                if not waiting:
+                    return
+        except GovernanceError as error:
+            if not self.patient:
+                raise
+            problems = dict.fromkeys(waiting, str(error))
+        for key, event in waiting.items():
+            yield self.policy.case(event, None, problems.get(key, no_model(event.version)))
+
+    def _replays(self, waiting: Mapping[Key, Event]) -> Iterator[Replay]:
+        """Yield each model's replay of the events that are still waiting when its turn comes."""
+        explainer, model = self.explainer, self.explainer.model
+        first = next(iter(waiting.values()))
+        if model.columns.shap:
+            yield logged.replay(events.table(list(waiting.values()), model), model, explainer.spec)
+        failures, tried = [], set()
+        for candidate in chain(explainer.kept(first.version, first.time), explainer.configured(first.version)):
+            if (candidate.digest, candidate.loading) not in tried:
+                try:
+                    table = events.table(list(waiting.values()), model)
+                    yield explainer.replay(candidate, first.version, table, first.time)
+                    tried.add((candidate.digest, candidate.loading))
+                except InputError as error:  # an earlier file may need a column that the next does not
+                    failures.append(error)
+        if failures:
+            raise failures[0]
 
     def _workings(self, replay: Replay, row: int, event: Event) -> Workings:
         label = likeliest(event, self.explainer.model)

@@ -16,7 +16,7 @@ from governance.config import Monitored
 from governance.config.explain import ExplainSpec, ModelFile
 from governance.errors import InputError
 from governance.explain import Predictor, load
-from governance.pipeline.explaining import background, logged
+from governance.pipeline.explaining import background
 from governance.pipeline.explaining.replay import Replay, agree, logged_scores
 from governance.store import Store, models
 from governance.store.models import Background, Edition
@@ -85,13 +85,6 @@ class Explainer(AbstractContextManager["Explainer"]):
         base = np.broadcast_to(found.base_value[order], scores.shape)
         values, configured = found.values[:, :, order], candidate.content is not None
         return Replay(origin, found.features, values, base, scores, replayed, found.verified, agrees, configured)
-
-    def logged(self, events: pa.Table) -> Replay:
-        found, base = logged.explanation(events, self.model, self.spec)
-        scores, replayed = logged_scores(events, self.model), found.score[:, None]
-        origin = Origin("the logged SHAP values", "", found.output, "logged", "the base value that was logged", "")
-        agrees = agree(scores, replayed, self.spec.tolerance)
-        return Replay(origin, found.features, found.values, base, scores, replayed, found.verified, agrees, True)
 
     @cached_property
     def _background(self) -> Background:

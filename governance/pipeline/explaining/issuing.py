@@ -3,7 +3,7 @@
 from datetime import datetime, timedelta
 
 from governance import sources
-from governance.cases import Case, Event, Issued, RefusalError
+from governance.cases import Event, Issued, RefusalError
 from governance.config import Config, Monitored
 from governance.errors import InputError
 from governance.pipeline.explaining import events
@@ -48,7 +48,18 @@ def issue(
         (case,) = casework.cases(found, stored)
     if case.refusal:
         raise RefusalError(f"No explanation is issued for event {quoted(event_id)}. {case.refusal}")
-    return _documents(store, config, model, case, bool(news([case], stored)), who, now)
+    with store.writing() as connection:
+        activity.record(connection, who, "explain", personal.pseudonym(model.name, event_id), now)
+        history = cases.issued(connection, model.name, event_id)
+        same = [each for each in history if each.case.event.key == case.event.key]
+        if same and same[-1].case == case and not again:
+            return same[-1]
+        cases.save(connection, model.name, news([case], stored), now)
+        troubles = incidents.open_during(connection, model.name, model.calendar.holding(case.event.time))
+        number = history[-1].number + 1 if history else 1
+        issued = explanation.render(config.reports, model, case, troubles, number, who, now)
+        cases.save_issued(connection, model.name, issued)
+    return issued
 
 
 def earlier(store: Store, model: Monitored, event_id: str, number: int, who: str, now: datetime) -> Issued:
@@ -88,22 +99,3 @@ def _require_one(found: list[Event], model: Monitored, event_id: str) -> None:
             for e, v in zip(distinct, versions, strict=True)
         ]
         raise InputError(f"Event {quoted(event_id)} was scored {listed(times)}. Choose one with --version or --at.")
-
-
-def _documents(
-    store: Store, config: Config, model: Monitored, case: Case, is_new: bool, who: str, now: datetime
-) -> Issued:
-    event = case.event
-    with store.writing() as connection:
-        activity.record(connection, who, "explain", personal.pseudonym(model.name, event.id), now)
-        history = cases.issued(connection, model.name, event.id)
-        same = [each for each in history if each.case.event.key == event.key]
-        if same and same[-1].case == case:
-            return same[-1]
-        if is_new:
-            cases.save(connection, model.name, [case], now)
-        troubles = incidents.open_during(connection, model.name, model.calendar.holding(event.time))
-        number = history[-1].number + 1 if history else 1
-        issued = explanation.render(config.reports, model, case, troubles, number, who, now)
-        cases.save_issued(connection, model.name, issued)
-    return issued

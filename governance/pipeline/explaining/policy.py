@@ -55,7 +55,7 @@ class Policy:
             case = _not_by_model(case, decider, problem)
         elif workings is None:
             return replace(case, refusal=problem)
-        elif case.adverse and self._by_score(event.cells, case.threshold):
+        elif decider and case.adverse and self._by_score(event.cells, case.threshold):
             case = self._with_reasons(case, workings)
         case = replace(case, no_letter=next(self._obstacles(case), ""))
         return replace(case, cautions=[*case.cautions, *self._cautions(case, threshold)])
@@ -119,7 +119,7 @@ class Policy:
                 "Correct explain.thresholds, or declare who decided in explain.decided_by."
             )
         if case.adverse and not case.reasons:
-            yield 'Nothing pushed toward this decision, as the baseline lies beyond it. Set explain.baseline = "threshold".'
+            yield 'Nothing pushed toward it, since the baseline is adverse too. Set explain.baseline = "threshold".'
 
     def _cautions(self, case: Case, threshold: Threshold | None) -> Iterator[str]:
         cells = case.event.cells

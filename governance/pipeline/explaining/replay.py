@@ -63,10 +63,14 @@ def logged_scores(events: pa.Table, model: Model) -> Floats:
     return np.where(np.isfinite(scores := np.column_stack(columns)), scores, np.nan)
 
 
-def agree(logged: Floats, replayed: Floats, tolerance: float) -> Mask:
-    """Compare scores, allowing for one that was rounded to three decimals or more when it was logged."""
-    rounding = np.zeros(logged.shape)
-    for decimals in _DECIMALS:
-        rounding[np.isclose(logged, logged.round(decimals), rtol=1e-7, atol=0)] = 0.5 * 10.0**-decimals
-    allowed = _ABSOLUTE + _RELATIVE * np.abs(logged) + rounding + tolerance
+def agree(logged: Floats, replayed: Floats, tolerance: Floats | float) -> Mask:
+    allowed = _ABSOLUTE + _RELATIVE * np.abs(logged) + rounding(logged) + tolerance
     return np.asarray((np.abs(logged - replayed) <= allowed).all(axis=1))
+
+
+def rounding(logged: Floats) -> Floats:
+    """Return what each number may have lost, if it looks rounded. None is taken to have under three decimals."""
+    lost = np.zeros(logged.shape)
+    for decimals in _DECIMALS:
+        lost[np.isclose(logged, logged.round(decimals), rtol=1e-7, atol=0)] = 0.5 * 10.0**-decimals
+    return lost

@@ -4,11 +4,12 @@ import math
 from collections.abc import Iterator, Sequence
 
 import numpy as np
+from scipy.special import expit, logit
 
 from governance.checks.check import Evidence, Measured, Metric, estimated
 from governance.checks.tallies import Span
 from governance.stats import calibration
-from governance.stats.base import Estimate
+from governance.stats.base import Estimate, Floats
 from governance.stats.tally import Tally
 from governance.words import number, percent
 
@@ -22,10 +23,14 @@ _EVEN = (0.75, 1.33)  # slopes at which a shift is much the same at every score
 def of(recent: Sequence[Span], evidence: Evidence) -> Measured:
     """Diagnose the span that shows a shift or a tilt most clearly. If none does, look for a bend in this window."""
     span = max(recent, key=lambda span: max(_shifted(span), _tilted(span)))
-    if faults := list(_faults(span)) or list(_bend(span.tally)):
-        sentences = [span.told(", and ".join(faults)), *_weighting(span, evidence)]
+    if faults := list(_faults(span)):
+        sentences = [span.told(", and ".join(faults)), *_weighting(span, evidence), *_beyond_a_line(span)]
+    else:
+        sentences = [span.told(bend) for bend in _bend(span.tally)]
+    if sentences:
         shift = span.shift
-        odds = Estimate(*(math.exp(min(x, 700)) for x in (shift.value, shift.lower, shift.upper)), shift.n)
+        value, lower, upper = (math.exp(min(x, 700)) for x in (shift.value, shift.lower, shift.upper))
+        odds = Estimate(value, lower, upper, shift.n)
         yield estimated("calibration", "diagnosis", odds, " ".join(sentences))
 
 
@@ -60,12 +65,25 @@ def _faults(span: Span) -> Iterator[str]:
 def _bend(tally: Tally) -> Iterator[str]:
     """Name the deciles that are furthest out each way. It takes both, since the average is right."""
     bins = calibration.deciles(tally)
-    rates, variances = bins.positives / bins.counts, np.maximum(bins.scores * (1 - bins.scores), 1e-12)
-    gaps = rates - bins.scores
-    z = gaps * np.sqrt(bins.counts / variances) * (np.abs(gaps) >= LEAST_LOG_ODDS * variances)
+    z = _departures(bins, bins.scores)
     if min(z.max(), -z.min()) > _CLEAR:
+        rates = bins.positives / bins.counts
         high, low = (f"{percent(bins.scores[at])} ({percent(rates[at])} happened)" for at in (z.argmin(), z.argmax()))
         yield f"the scores have the wrong shape: too high at about {high}, and too low at about {low}"
+
+
+def _beyond_a_line(span: Span) -> Iterator[str]:
+    bins, line = calibration.deciles(span.tally), span.line
+    if line.slope.value > 0:
+        z = _departures(bins, expit(line.intercept.value + line.slope.value * logit(bins.scores)))
+        if min(z.max(), -z.min()) > _CLEAR:
+            yield "The scores also have the wrong shape, which no shift or tilt would put right."
+
+
+def _departures(bins: calibration.Bins, expected: Floats) -> Floats:
+    """Each bin's excess of positives in standard errors, or nothing where it is too small to matter."""
+    gaps, variances = bins.positives / bins.counts - expected, np.maximum(expected * (1 - expected), 1e-12)
+    return np.asarray(gaps * np.sqrt(bins.counts / variances) * (np.abs(gaps) >= LEAST_LOG_ODDS * variances))
 
 
 def _weighting(span: Span, evidence: Evidence) -> Iterator[str]:

@@ -14,9 +14,12 @@ _FAULTS = {
     "drift": "drift",
     "calibration": "miscalibration",
     "performance": "a loss of performance",
+    "intervals": "a problem with its intervals",
+    "attribution": "a changed effect on the score",
     "fairness": "a changed gap between groups",
 }
-_VARIANCE_FAULTS = {
+_METRIC_FAULTS = {
+    "replay_mismatch_share": "scores that its model file does not reproduce",
     "rank_reversal": "its ranking reverses at the extreme scores",
     "spread_ratio": "a changed spread of errors",
     "standardised_sd": "a wrongly stated SD",
@@ -53,6 +56,9 @@ class Story:
 
 
 def tell(findings: Sequence[Finding]) -> Story:
+    from governance.checks.attribution import ranked  # it brings NumPy, and the terminal imports this module early
+
+    findings = ranked(findings)
     return Story(verdict(findings), headline(findings), [str(point) for point in points(findings, since={})])
 
 
@@ -115,9 +121,8 @@ def _sound(breaches: Sequence[Finding], findings: Sequence[Finding]) -> str:
 
 
 def _fault(check: str, findings: Sequence[Finding]) -> str:
-    if len({finding.metric for finding in findings}) == 1 and findings[0].metric in _VARIANCE_FAULTS:
-        return _VARIANCE_FAULTS[findings[0].metric]
-    return _FAULTS.get(check, f"a {check} breach")
+    usual = _FAULTS.get(check, f"a {check} breach")
+    return " and ".join(dict.fromkeys(_METRIC_FAULTS.get(finding.metric, usual) for finding in findings))
 
 
 def _text(finding: Finding, findings: Sequence[Finding]) -> Iterator[str]:

@@ -107,8 +107,12 @@ def _class_scores(head: Head) -> list[str]:
         for end in (0, -1):
             if words[end] in (*_SCORE.split(), "class"):
                 families[end, words[end]].append(name)
-    wholes = (names for names in families.values() if np.mean(abs(sum(map(head.numbers, names)) - 1) < 0.05) > 0.8)
-    return max(wholes, key=len, default=[])
+    return max((names for names in families.values() if _add_up(head, names)), key=len, default=[])
+
+
+def _add_up(head: Head, names: list[str]) -> bool:
+    totals = np.sum([head.numbers(name) for name in names], axis=0)
+    return bool(np.mean(np.abs(totals - 1) < 0.05) > 0.8)
 
 
 def _multiclass(head: Head, columns: list[str], label: str | None) -> Target:

@@ -80,7 +80,8 @@ class Bands:
         distinct, place, counts = np.unique(predictions, return_inverse=True, return_counts=True)
         fifth = (FIFTHS * _ranks(counts)).astype(np.int64)[place]
         scatter = np.abs(errors - (np.bincount(fifth, errors) / np.maximum(np.bincount(fifth), 1))[fifth])
-        sums = (np.bincount(place, each, distinct.size) for each in (errors, np.abs(errors), errors * errors, scatter))
+        parts = (errors, np.abs(errors), errors * errors, scatter)
+        sums = (np.bincount(place, each, distinct.size).astype(np.float64) for each in parts)
         return cls(counts.astype(np.float64), distinct * counts, *sums)._fine()
 
     def __add__(self, other: "Bands") -> "Bands":

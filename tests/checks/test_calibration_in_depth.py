@@ -31,13 +31,20 @@ def line(shift, slope=1.0):
         (line(-1.5, 0.5), "overconfident", False),
         (line(0, 1.6), "underconfident", False),
         (line(0, -1), "backwards", False),
-        (lambda p: expit(logit(p) + 0.9 * np.cos(4 * logit(p))), "wrong shape", False),
     ],
 )
 def test_the_first_screen_says_what_is_wrong(truth, words, weighted):
     told = tell(next(judged(model(), [window(np.random.default_rng(0), 10_000, truth)]))).points[0]
     assert words in told.split(". ")[0]
-    assert ("class weighting" in told) == weighted
+    assert ("class weighting" in told, "wrong shape" in told) == (weighted, False)
+
+
+@pytest.mark.parametrize("shift", [-0.08, 0.7])
+def test_a_bend_breaches_and_is_named_with_or_without_a_shift(shift):
+    bent = window(np.random.default_rng(0), 10_000, lambda p: expit(shift + logit(p) + 0.9 * np.cos(4 * logit(p))))
+    found = next(judged(model(), [bent]))
+    assert one(found, "worst_decile").status is Status.BREACH
+    assert "wrong shape" in tell(found).points[0]
 
 
 @pytest.mark.parametrize("weights", ["balanced", None])
@@ -47,6 +54,7 @@ def test_only_the_weighted_taiwan_model_is_blamed_on_weighting(public_data, weig
     p = LogisticRegression(class_weight=weights).fit(x[::2], y[::2]).predict_proba(x[1::2])[:, 1]
     checked = governance.check(pd.DataFrame({"p": p, "y": y[1::2]}), score="p", label="y")
     level = checked.findings.set_index("metric").status["observed_expected"]
+    assert "wrong shape" in repr(checked)
     assert (level, "class weighting" in repr(checked)) == (("breach", True) if weights else ("ok", False))
 
 

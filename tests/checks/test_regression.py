@@ -35,6 +35,12 @@ def test_a_healthy_regressor_breaches_in_at_most_one_check_in_a_hundred(noise, n
     assert sum(bool(breaches(compared(model(task="regression"), draw(n), draw(2 * n)))) for _ in range(100)) <= 1
 
 
+def test_small_windows_of_mostly_zero_claims_seldom_breach():
+    rng = np.random.default_rng(0)
+    windows = (table(p=p, y=NOISES["claims"](rng, p)) for p in rng.uniform(20, 180, (200, 100)))
+    assert sum(bool(breaches(found)) for found in judged(model(task="regression"), windows)) <= 1
+
+
 @pytest.mark.parametrize(
     ("fault", "caught", "innocent"),
     [

@@ -41,7 +41,7 @@ def test_doubled_risk_is_caught_before_its_outcomes_are_final(tmp_path, settings
 
 
 def test_an_incident_that_early_positives_opened_ends_once_the_risk_is_back(tmp_path):
-    label = "outcome AND day + delay / 6 <= now OR day BETWEEN 70 AND 84 AND id % 7 = 0"
+    label = "outcome AND day + delay / 6 <= now OR day BETWEEN 70 AND 84 AND id * 7919 % 1000 < 1000 * score"
     brief = stream(tmp_path, label, 'label_maturity = "21d"', days=133)
     brief.run(range(77, 134, 7))
     assert len(brief.incidents()) == 1

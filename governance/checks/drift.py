@@ -96,7 +96,8 @@ def _numeric(name: str, now: Histogram, shape: Shape) -> list[Probe]:
         return f"{name} ran {abs(change):.2f} standard deviations {'higher' if change > 0 else 'lower'} than usual"
 
     def widened(change: float) -> str:
-        return f"{name} was about {abs(change) / max(shape.spread[0], 0.1):.0%} {'more' if change > 0 else 'less'} spread out"
+        ratio = abs(change) / max(shape.spread[0], 0.1)
+        return f"{name} was about {ratio:.0%} {'more' if change > 0 else 'less'} spread out"
 
     return [
         replace(moment("location", shape.normal_scores, shape.location, 0.15, located), pooled=shifted),

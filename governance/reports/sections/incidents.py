@@ -20,7 +20,7 @@ def section(report: WindowReport) -> Section | None:
         (labels.moment(step.at, zone), str(step.incident.id), step.kind.capitalize(), step.who, step.why)
         for step in report.steps
     ]
-    intro = "Breaches with one likely cause make one incident. These were open in this window, and are shown as they now stand."
+    intro = "Breaches with one likely cause make one incident. Each is shown as it now stands."
     return Section(
         "Incidents",
         [intro],

@@ -119,7 +119,8 @@ class Service:
         retention.expire(self.store, self.config, now)
         if outcome.error:
             raise outcome.error
-        files.write_index(self.store, self.config)
+        if outcome.evaluated:  # it reads every model's latest window
+            files.write_index(self.store, self.config)
         self._courier.heartbeat()
         facts = {"evaluated": outcome.evaluated, "status": outcome.status, "open_incidents": len(outcome.incidents)}
         log.info("Run finished.", extra={"model": model.name, **facts, "next_run": next_run(model, now)})

@@ -14,6 +14,7 @@ from governance.pipeline.announcing import lease_of
 from governance.pipeline.claim import PATIENCE, BusyError, Clock, LostClaimError, claimed, system_clock
 from governance.pipeline.delivery import Courier
 from governance.pipeline.feed import Feed
+from governance.pipeline.latest import report as latest_report
 from governance.pipeline.monitor import Progress, catch_up
 from governance.pipeline.workers import Workers, started
 from governance.reports import files
@@ -139,7 +140,8 @@ class Night:
         redo_since = instant(self.redo_since, model.timezone) if self.redo_since else None
         with claimed(self.store, lease_of(model), self.clock, self.patience) as claim:
             evaluated = catch_up(model, feed, claim, as_of, redo_since, self.progress)
-            report = files.write_window(self.store, self.config, model)  # before a message can point to it
+            # Before a message can point to it.
+            report = latest_report(self.store, self.config, model, changed=evaluated > 0)
         with self.store.reading() as connection:
             latest = runs.holding(connection, model.name)
             found = [finding for _, finding in findings.of_runs(connection, latest)]

@@ -2,6 +2,7 @@
 
 from governance import sources
 from governance.alerts import transports
+from governance.checks import limits
 from governance.config import Config, Monitored
 from governance.errors import InputError, suggest
 from governance.pipeline import attribution, fitted
@@ -13,6 +14,7 @@ from governance.store import Store
 
 def connect(model: Monitored) -> Feed:
     """Open a model's source. A feature that has gone missing does not stop that: it is a finding."""
+    limits.validate(model)
     feed = Feed(sources.open_source(model.source), model)
     feed.require(model.columns.time, *model.columns.outputs)
     return feed

@@ -1,6 +1,7 @@
 """Storing one window's results, with all that follows from them, in one transaction."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
 from functools import lru_cache
 from hashlib import sha256
@@ -26,11 +27,11 @@ def commit(claim: Claim, model: Monitored, evaluated: Sequence[tuple[Run, Result
 
 def _model_digest(model: Monitored) -> str | None:
     """A file that cannot be read is for the explanations to report, and costs the other stages nothing."""
-    path = model.explain.model if model.explain else None
-    try:
-        return _file_digest(path, path.stat().st_ctime_ns) if path else None
-    except OSError:
-        return None
+    digests = []
+    for file in model.explain.files if model.explain else ():
+        with suppress(OSError):
+            digests += [_file_digest(file.model, file.model.stat().st_ctime_ns)] if file.model else []
+    return " ".join(digests) or None
 
 
 @lru_cache

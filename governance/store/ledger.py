@@ -89,7 +89,9 @@ class Sealer:
             return
         last, rows = head(self._connection), []
         for table, fresh in self._fresh.items():
-            for record_id, digest in digests(table, self._connection.execute(records(table).where(fresh))):
+            # Given an order that an index has, SQLite would walk all of that index to find these few rows.
+            query = records(table).where(fresh).order_by(None).order_by(_key(table) + 0, *table.primary_key)
+            for record_id, digest in digests(table, self._connection.execute(query)):
                 last = last.then(table.name, record_id, digest)
                 rows.append({"table_name": table.name, "record_id": record_id, "digest": digest, **vars(last)})
         if rows:

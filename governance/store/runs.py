@@ -34,7 +34,7 @@ runs = sa.Table(
     sa.Column("settings_id", Id, sa.ForeignKey("settings.id"), nullable=False),
     sa.Column("reference_id", Id, sa.ForeignKey("reference_profiles.id"), nullable=False),
     sa.Column("environment_id", Id, sa.ForeignKey("environments.id"), nullable=False),
-    sa.Column("model_digest", sa.Text),  # the SHA-256 of the model's file, if the configuration names one
+    sa.Column("model_digest", sa.Text),  # the SHA-256 of each model file that the configuration names
     sa.UniqueConstraint("model", "window_start", "window_end", "stage", "revision", name="runs_revision_uq"),
     info=EVIDENCE,
 )

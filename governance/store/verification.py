@@ -8,7 +8,7 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from governance.store import Store, incidents, ledger, personal, runs
+from governance.store import Store, incidents, ledger, models, personal, runs
 from governance.store.findings import findings
 from governance.store.ledger import Head, entries
 from governance.store.schema import evidence_tables
@@ -39,15 +39,19 @@ class Verification:
 def verify(store: Store, kept: Sequence[Head] = ()) -> Verification:
     """Check every record. `kept` are earlier heads from outside the store, which the chain must pass through."""
     with store.snapshot() as connection:
-        present = set(sa.inspect(connection).get_table_names())
-        needed = (entries, incidents.incidents, personal.items, *evidence_tables())
-        if gone := [Problem(t.name, None, f"The table {t.name} is gone.") for t in needed if t.name not in present]:
-            return Verification(Head(), gone)
-        chained = [_chain(connection), *(_records(connection, table) for table in evidence_tables())]
-        derived = [_heads(connection, kept), _personal(connection), _incidents(connection), _view(connection)]
-        problems = [problem for found in (*chained, *derived) for problem in islice(found, _MOST_OF_A_KIND)]
-        problems.sort(key=lambda problem: (problem.position is None, problem.position))
-        return Verification(ledger.head(connection), problems)
+        return examine(connection, kept)
+
+
+def examine(connection: sa.Connection, kept: Sequence[Head]) -> Verification:
+    present, evidence = set(sa.inspect(connection).get_table_names()), evidence_tables()
+    needed = (entries, incidents.incidents, personal.items, models.artifacts, *evidence)
+    if gone := [Problem(t.name, None, f"The table {t.name} is gone.") for t in needed if t.name not in present]:
+        return Verification(Head(), gone)
+    chained = [_chain(connection), *(_records(connection, table) for table in evidence), _heads(connection, kept)]
+    derived = [check(connection) for check in (_personal, _files, _incidents, _view)]
+    problems = [problem for found in (*chained, *derived) for problem in islice(found, _MOST_OF_A_KIND)]
+    problems.sort(key=lambda problem: (problem.position is None, problem.position))
+    return Verification(ledger.head(connection), problems)
 
 
 def _chain(connection: sa.Connection) -> Iterator[Problem]:
@@ -102,8 +106,16 @@ def _heads(connection: sa.Connection, kept: Sequence[Head]) -> Iterator[Problem]
 
 
 def _personal(connection: sa.Connection) -> Iterator[Problem]:
-    for record, fate in personal.discrepancies(connection):
-        yield Problem(personal.items.name, record, f"In {personal.items.name}, record {record} {fate}.")
+    name = personal.items.name
+    try:
+        for record, fate in personal.discrepancies(connection):
+            yield Problem(name, record, f"In {name}, record {record} {fate}.")
+    except (TypeError, ValueError):  # SQLite lets any cell hold anything
+        yield Problem(name, None, f"A cell of {name} or of removals was altered, and can no longer be read.")
+
+
+def _files(connection: sa.Connection) -> Iterator[Problem]:
+    return (Problem(models.artifacts.name, None, text) for text in models.damaged(connection))
 
 
 def _incidents(connection: sa.Connection) -> Iterator[Problem]:

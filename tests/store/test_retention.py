@@ -1,0 +1,86 @@
+import json
+from datetime import UTC, datetime, timedelta
+
+import pytest
+
+from governance.store import personal
+
+both = pytest.mark.parametrize("dialect", ["sqlite", "postgresql"])
+NOW = datetime.now(UTC)
+
+
+@pytest.fixture
+def dialect():
+    return "sqlite"
+
+
+@pytest.fixture
+def command(project, cli, new_database, dialect):
+    """Store an item for each of three old events and a recent one, and return a way to run commands."""
+    project.configure(rest=f'[store]\nurl = "{new_database(dialect)}"\n[retention]\npersonal_data = "25mo"')
+    with project.store() as store, store.writing() as connection:
+        for event_id, days in (("loan-a", 800), ("loan-b", 800), ("loan-c", 800), ("loan-d", 740)):
+            payload = f"income of {event_id}".encode()
+            personal.keep(connection, "credit", event_id, "explanation", payload, NOW - timedelta(days), NOW)
+        personal.keep(connection, "other", "loan-z", "explanation", b"", NOW - timedelta(800), NOW)
+    return lambda *words: cli(*words, "--config", project.config)
+
+
+def held(project):
+    return [event_id for (event_id,) in project.sql("SELECT event_id FROM personal_data ORDER BY id")]
+
+
+@both
+def test_verify_passes_after_erasure_and_expiry_and_both_are_recorded(project, command):
+    head = json.loads(command("verify", "--json").stdout)["head"]
+    assert "1 item erased" in command("erase", "credit", "loan-a", "--who", "privacy").output
+    assert json.loads(command("expire", "--json").stdout) == [{"model": "credit", "expired": 2}]
+    assert held(project) == ["loan-d", "loan-z"]
+    assert project.sql("SELECT pseudonym, receipt_ids, who FROM removals ORDER BY id") == [
+        (personal.pseudonym("credit", "loan-a"), "[1]", "privacy"),
+        (None, "[2, 3]", "governance"),
+    ]
+    assert command("verify", "--head", head).exit_code == 0
+
+
+def test_nothing_of_an_erased_event_is_left_in_the_files_or_stored_again(project, command):
+    command("erase", "credit", "loan-a", "loan-b")
+    with project.store() as store, store.writing() as connection:
+        kept = personal.keep(connection, "credit", "loan-a", "explanation", b"income of loan-a", NOW, NOW)
+        assert personal.fetch(connection, kept.id) is None
+    on_disk = b"".join(path.read_bytes() for path in project.folder.glob("*.db*"))
+    assert [name in on_disk for name in (b"loan-a", b"loan-b", b"loan-c")] == [False, False, True]
+    assert command("verify").exit_code == 0
+
+
+@both
+def test_a_hold_stops_erasure_and_expiry_until_it_is_released(project, command):
+    command("holds", "place", "credit", "--event", "loan-b", "--why", "Case 12")
+    refused = command("erase", "credit", "loan-a", "loan-b")
+    assert (refused.exit_code, "legal hold 1 (Case 12) covers event loan-b" in refused.stderr) == (2, True)
+    command("holds", "place", "credit", "--why", "Examination")
+    command("expire")
+    assert command("erase", "credit", "loan-d").exit_code == 2
+    assert len(held(project)) == 5
+
+    command("holds", "release", 2, "--why", "Closed")
+    command("expire")
+    assert held(project) == ["loan-b", "loan-d", "loan-z"]
+    assert [hold["why"] for hold in json.loads(command("holds", "list", "--json").stdout)] == ["Case 12"]
+    command("holds", "release", 1, "--why", "Settled")
+    assert command("erase", "credit", "loan-b").exit_code == 0
+    assert command("verify").exit_code == 0
+
+
+def test_bad_input_changes_nothing(project, command):
+    for words, said in (
+        (("erase", "credti", "loan-a"), "Did you mean 'credit'?"),
+        (("erase", "credit", "loan-a", "--who", " "), "--who"),
+        (("holds", "place", "credit", "--why", ""), "--why"),
+        (("holds", "release", 7, "--why", "Closed"), "No hold 7"),
+    ):
+        result = command(*words)
+        assert (result.exit_code, said in result.stderr) == (2, True)
+    assert len(held(project)) == 5
+    project.config.write_text(project.config.read_text().replace('"25mo"', '"25min"'))
+    assert "retention.personal_data" in command("expire").stderr

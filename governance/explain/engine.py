@@ -15,7 +15,7 @@ from governance.explain.records import Explanation, Floats, Method, Recipe
 from governance.explain.trees import Ints
 
 TOLERANCE = 1e-5  # of the output's size, as XGBoost adds up its trees in single precision
-_MOST_RETRIES = 200
+_MOST_RETRIES = 5_000
 
 
 class Engine:
@@ -23,8 +23,21 @@ class Engine:
         self._recipe = recipe
         self._model = models.read(recipe)
         self.features, self.output = self._model.features, self._model.output
-        self.classes = (tuple(map(str, self._model.classes)) or recipe.classes) if recipe.task == "multiclass" else ()
+        self.classes = self._configured_classes() if recipe.task == "multiclass" else ()
         self._flipped = self._positive_is_first()
+
+    def _configured_classes(self) -> tuple[str, ...]:
+        """Return the configuration's name for each output. A booster knows its classes only as 0, 1, 2 and so on."""
+        named = self._recipe.classes
+        own = self._model.classes or tuple(range(len(named)))
+        places = [inputs.position(label, named) for label in own]
+        if None not in places:
+            return tuple(named[place] for place in places if place is not None)
+        if own == tuple(range(len(named))):
+            return named
+        raise InputError(
+            f"{self._recipe.name} has the classes {', '.join(map(str, own))}. Name them in columns.scores."
+        )
 
     def _positive_is_first(self) -> bool:
         recipe, classes = self._recipe, self._model.classes
@@ -86,8 +99,11 @@ class Engine:
         """Return the places of the events that the model can score, with their inputs, raw outputs and predictions."""
         rows = self._model.inputs(events)
         raw, prediction = self._accepted(rows, np.flatnonzero(inputs.readable(events)))
-        if (self._recipe.task == "multiclass") != (raw.shape[1] > 1) and np.isfinite(raw).any():
-            raise InputError(f"{self._recipe.name} has {raw.shape[1]} outputs, but task is {self._recipe.task!r}.")
+        if raw.shape[1] != (expected := len(self.classes) or 1):
+            raise InputError(
+                f"{self._recipe.name} has {raw.shape[1]} output(s), but the configuration names {expected}. "
+                "Correct task or columns.scores."
+            )
         kept = np.flatnonzero(np.isfinite(raw).all(axis=1))
         return kept, _take(rows, kept), raw[kept], prediction[kept]
 

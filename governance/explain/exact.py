@@ -65,7 +65,7 @@ def _owners(term: Term, frames: tuple[Any, Any], encoded: Floats) -> Ints | None
     probes, before = pd.concat(frames).take(places).reset_index(drop=True), encoded[places]
     shift = np.roll(np.arange(len(places)), 1)
     owners = np.zeros(encoded.shape[1], np.int64)  # a constant column contributes nothing, whoever owns it
-    unowned = varying.any(axis=0)
+    unowned = np.asarray(varying.any(axis=0))
     for feature, name in enumerate(probes):
         shifted = probes.copy()
         shifted[name] = probes[name].array.take(shift)

@@ -2,7 +2,7 @@
 
 import hashlib
 import re
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypeAlias
 
 import pyarrow as pa
 
@@ -14,7 +14,7 @@ if TYPE_CHECKING:  # the model's process imports this package too, and has no us
     from governance.config.explain import ModelFile
     from governance.config.model import Model
 
-Events = pa.Table | pa.RecordBatch
+Events: TypeAlias = pa.Table | pa.RecordBatch
 
 # Pickle's own mark, then those of joblib's compressors: zlib, gzip, bz2, xz, lzma and lz4.
 _PICKLES = (b"\x80", b"\x78", b"\x1f\x8b", b"BZh", b"\xfd7zXZ", b"\x5d\x00", b"\x04\x22\x4d\x18")

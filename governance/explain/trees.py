@@ -70,7 +70,7 @@ class Tree:
 def stacked(background: Floats, rows: Floats) -> tuple[Floats, Bools]:
     """Return the arguments of `goes_left`, with the background's rows first."""
     data = np.ascontiguousarray(np.hstack([background.T, rows.T]))
-    return data, np.isnan(data).any(axis=1)
+    return data, np.asarray(np.isnan(data).any(axis=1))
 
 
 def read(model: Any) -> list[Tree]:

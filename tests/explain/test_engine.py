@@ -1,5 +1,6 @@
 """Agreement with shap on larger models, and what becomes of events that cannot be explained."""
 
+import pickle
 from dataclasses import replace
 from functools import partial
 
@@ -21,7 +22,7 @@ from governance.errors import InputError
 from governance.explain import compiled, exact
 from governance.explain.engine import Engine
 from governance.explain.predictor import recipe
-from tests.explain.parts import applicants, assert_exact, brute_force, described, engine, events
+from tests.explain.parts import applicants, assert_exact, brute_force, described, engine, events, pinned
 from tests.explain.test_boosters import light
 from tests.explain.test_estimators import prepared
 
@@ -114,6 +115,29 @@ def test_events_that_the_model_refuses_cost_the_others_nothing():
     assert np.isnan(found.values[1]).all()
     assert "cannot score" in found.problem(1)
     np.testing.assert_allclose(found.score[3:40], model.predict_proba(table[3:40])[:, 1])
+
+
+@pytest.mark.parametrize(
+    ("trained", "configured", "outputs"),
+    [
+        ([0.0, 1.0, 2.0], "201", "012"),
+        (["c", "a", "b"], "cab", "abc"),
+        ([0, 1, 2], "cab", "cab"),
+        (None, "201", "012"),
+        (None, "cab", "cab"),
+        (["x", "y", "z"], "cab", None),
+    ],
+)
+def test_outputs_carry_the_configured_names_of_their_classes(trained, configured, outputs):
+    table, y = applicants("multiclass", gaps=False)
+    fitted = trained and LogisticRegression().fit(table, np.array(trained)[y])
+    content = pickle.dumps(fitted) if trained else light(table, y, "multiclass")[1]
+    made = replace(recipe(content, pinned(content), described(table, "multiclass")), classes=tuple(configured))
+    if outputs:
+        assert Engine(made).classes == tuple(outputs)
+    else:
+        with pytest.raises(InputError, match=r"classes x, y, z.*columns\.scores"):
+            Engine(made)
 
 
 def test_no_events_and_no_background():

@@ -136,7 +136,7 @@ def test_a_missing_module_or_function_is_named():
 
 
 def test_a_model_of_another_task_or_class_is_refused():
-    with pytest.raises(InputError, match="1 outputs, but task is 'multiclass'"):
+    with pytest.raises(InputError, match=r"1 output.*names 3. Correct task"):
         engine(light(TABLE, Y)[1], TABLE, "multiclass").score(events(TABLE))
     with pytest.raises(InputError, match=r"no class 'baad'.*Did you mean 'bad'"):
         engine(LogisticRegression().fit(TABLE, np.array(["bad", "good"])[Y]), TABLE, positive="baad")

@@ -11,7 +11,7 @@ from governance.store.incidents import Symptom
 
 _UNFAMILIAR = ("out_of_range_share", "unseen_share")  # a season or a new product does this, with the feed intact
 _QUIET = 3  # windows without a breach, after which a symptom no longer explains new ones
-_FAINT = 2  # times the limit
+FAINT = 2  # times the limit
 _CALM = 0.5  # of the limit. Between this and the limit a fault is neither back nor gone, so it cannot flap.
 _LINGERING = 4  # times the usual wait, after which staying under the limit is recovery enough
 
@@ -91,7 +91,7 @@ def began_with(symptom: Symptom, sign: Sign, seen: Observation, *, began: dateti
 
 def accounts_for(symptom: Symptom, sign: Sign, seen: Observation) -> bool:
     """Whether a sign is the score edging over its limit while an input is still at fault. A leap is news."""
-    faint = is_drift(sign.finding) and not is_cause(sign.finding, seen.model) and sign.strain < _FAINT
+    faint = is_drift(sign.finding) and not is_cause(sign.finding, seen.model) and sign.strain < FAINT
     return faint and is_cause(symptom.finding, seen.model) and len(symptom.since) < _QUIET
 
 

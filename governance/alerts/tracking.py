@@ -59,14 +59,16 @@ def _covers(incident: Incident, seen: Observation) -> bool:
 
 
 def _is_echo(sign: Sign, incidents: Sequence[Incident], seen: Observation) -> bool:
-    """Whether a weak breach is only the fading trace of a fault that someone has just fixed and resolved."""
-    return any(
-        symptom.finding.subject == sign.finding.subject and sign.onset and sign.strain < min(symptom.strain, 2)
-        for incident in incidents
-        if incident.open_through is not None
-        for symptom in incident.symptoms
-        if not symptom.since and seen.window.start < symptom.last + _ECHO * seen.step
-    )
+    """Whether a weak breach is only the trace of a fault that has just ended, pooled with the windows since."""
+
+    def echoes(symptom: Symptom) -> bool:
+        if sign.onset is None or sign.strain >= symptoms.FAINT or seen.window.start >= symptom.last + _ECHO * seen.step:
+            return False
+        if symptom.since:
+            return sign.onset <= symptom.last
+        return symptom.finding.subject == sign.finding.subject and sign.strain < symptom.strain  # fixed, then resolved
+
+    return any(echoes(symptom) for each in incidents if each.open_through is not None for symptom in each.symptoms)
 
 
 def _opened(signs: Sequence[Sign], others: Sequence[Incident], seen: Observation, now: datetime) -> Step:

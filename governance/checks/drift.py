@@ -97,7 +97,7 @@ def _numeric(name: str, now: Histogram, shape: Shape) -> list[Probe]:
 
     def widened(change: float) -> str:
         ratio = abs(change) / max(shape.spread[0], 0.1)
-        return f"{name} was about {ratio:.0%} {'more' if change > 0 else 'less'} spread out"
+        return f"{name} lay about {ratio:.0%} {'further from' if change > 0 else 'nearer to'} its usual median"
 
     return [
         replace(moment("location", shape.normal_scores, shape.location, 0.15, located), pooled=shifted),

@@ -24,7 +24,8 @@ _UNSETTLED = 0.75  # a strain at which an incident does not count a window as ca
 def unexcused(verdict: Verdict, probe: Probe, history: Sequence[Signal | None]) -> Verdict:
     """Warn of a gross error that ordinary movement would cover, and breach on an unbroken run of them."""
     finding, signals = verdict.finding, [probe.signal, *history]
-    if finding.check not in _CHECKS or finding.status not in (Status.OK, Status.WARN):
+    harmful = finding.check in _CHECKS or finding.metric == "coverage"
+    if not harmful or finding.status not in (Status.OK, Status.WARN):
         return verdict
     single, blocks = (max(_run(probe, signals, size, side) for side in probe.sides) for size in (1, _RUN))
     recovered = max(side * probe.signal.deviation for side in probe.sides) < probe.least

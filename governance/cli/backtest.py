@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from governance.cli.alerts import described
+from governance.cli.aligned import print_table
 from governance.cli.common import DEFAULT_CONFIG, AsJson, ConfigPath, ModelName, Verbose, print_json, say, warn
 from governance.cli.run import progress_bars
 from governance.errors import explained
@@ -84,9 +85,7 @@ def _print(result: "Backtest", model: "Monitored", config: "Config") -> None:
     if rows := list(_rows(result.sensitivities)):
         say("\nThe smallest lasting change that is found four times in five, in windows of the usual size:\n")
         rows.insert(0, ("check", "measure", "where hardest", "usual", "in 1 window", "in time"))
-        widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-        for row in rows:
-            say("  " + "  ".join(cell.ljust(width) for cell, width in zip(row, widths, strict=True)).rstrip())
+        print_table(rows, "  ")
         say("\nShift is in standard deviations. --json gives every column and segment.")
 
 

@@ -5,7 +5,14 @@ from datetime import timedelta
 import pytest
 
 from governance.alerts import responses
+from governance.alerts.observation import Observation
+from governance.alerts.tracking import advance
+from governance.config import load
+from governance.findings import Finding, Status
 from governance.pipeline.claim import system_clock
+from governance.stats.movement import Signal
+from governance.summaries.reference import Key
+from governance.windows import Window
 from tests.alerts.timeline import ONSET, during, emptied, shifted, start_of, stream
 from tests.project import day
 
@@ -76,3 +83,17 @@ def test_a_new_reference_that_lacks_the_change_resolves_nothing(timeline):
     timeline.until(20, shifted(stream(24)))
     timeline.project.configure(reference=f'{{ start = {day(1)}, end = {day(15)}, reason = "A day later." }}')
     assert [incident.state for incident in timeline.until(24)] == ["open"]
+
+
+def test_the_trace_of_a_fault_in_pooled_windows_does_not_open_a_second_incident(timeline):
+    (ended,) = timeline.until(ONSET + 4, shifted(stream(ONSET + 4), last=ONSET))
+    assert ended.state == "resolved"
+    model, window = load(timeline.project.config).model("credit"), Window(start_of(ONSET + 4), start_of(ONSET + 5))
+
+    def steps(age):
+        signals = {Key("drift", "spread", "age", None, None, None, ""): Signal(0.1, 0.0, 600, strain=1.2, age=age)}
+        breach = Finding("drift", "spread", 0.1, status=Status.BREACH, column="age")
+        return list(advance([ended], Observation(model, window, 1, [breach], [signals]), window.end))
+
+    assert steps(age=5) == []
+    assert [step.kind for step in steps(age=1)] == ["opened"]

@@ -11,13 +11,16 @@ _MUCH = 0.5
 
 def measure(evidence: Evidence) -> Measured:
     inputs = evidence.summary.inputs
-    for column in segments.columns(evidence.model) if inputs and inputs.rows else ():
-        assert inputs is not None
+    if inputs is None or not inputs.rows:
+        return
+    for column in segments.columns(evidence.model):
         groups = segments.of_column(evidence.summary.segments, column).values()
         share = 1 - sum(group.inputs.rows for group in groups if group.inputs) / inputs.rows
         crowded = share > 0 and len(groups) == segments.MOST_GROUPS
         why = f"only the largest {segments.MOST_GROUPS} are" if crowded else f"each has under {FEWEST_TO_NAME} events"
         reason = f"{percent(share).capitalize()} of events are in groups of {column} that are not checked apart: {why}."
+        if not groups:
+            reason = f"No group of {column} has {FEWEST_TO_NAME} events, or the source lacks that column."
         yield Finding(
             "quality",
             "unsegmented_share",

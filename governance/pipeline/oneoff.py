@@ -13,7 +13,7 @@ from governance.pipeline.feed import Feed
 from governance.pipeline.profiling import profile
 from governance.reports.window import WindowReport
 from governance.runs import Stage
-from governance.sources.classes import class_columns
+from governance.sources.classes import class_columns, names_several
 from governance.sources.groups import refuse_crowded
 from governance.sources.target import refuse_amounts
 from governance.summaries.algebra import add, compact
@@ -29,7 +29,7 @@ def check(
     """`columns` and `settings` are a model's keys of the configuration. Columns given no role are features."""
     model = _model(current, reference, columns, settings)
     feed = Feed(current, model)
-    feed.require(*(name for name in model.layout().kinds if name not in model.columns.features))
+    feed.require(*(name for name in model.layout().kinds if name not in model.columns.wide))
     refuse_crowded(current, model)
     if model.task == "binary" and model.columns.label:
         refuse_amounts(current, model.columns.label)
@@ -71,8 +71,6 @@ def _scores(given: Scores, source: sources.Source, label: str | None, task: str)
     columns = [given] if isinstance(given, str) else list(given)
     if task == "multiclass":
         return {"scores": class_columns(columns, source, label)}
-    if len(columns) != 1:
-        raise InputError(
-            f"A {task} model has one column of scores. For one column a class, set the task to multiclass."
-        )
+    if len(columns) != 1 or names_several(columns[0], source):
+        raise InputError(f"A {task} model has one column of scores. For one column a class, set --task multiclass.")
     return {"score": columns[0]}

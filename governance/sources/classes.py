@@ -29,10 +29,16 @@ def class_columns(given: Sequence[str], source: Source, label: str | None) -> di
     return mapped
 
 
+def names_several(given: str, source: Source) -> bool:
+    return not set(",*=").isdisjoint(given) and not spellings([given], source.columns())
+
+
 def _matching(entry: str, columns: list[str], label: str | None) -> list[str]:
     if entry in columns or "*" not in entry:
         return [entry]
-    return [column for column in columns if column != label and fnmatchcase(column, entry)] or [entry]
+    if matching := [column for column in columns if column != label and fnmatchcase(column, entry)]:
+        return matching
+    raise InputError(f"No column matches {entry!r}. Choose from {listed(columns, most=20)}.")
 
 
 def _labels(source: Source, label: str | None) -> list[str]:

@@ -7,7 +7,7 @@ import numpy as np
 
 from governance.errors import InputError
 from governance.sources import coerce
-from governance.sources.classes import class_columns
+from governance.sources.classes import class_columns, names_several
 from governance.sources.head import Head, best
 from governance.sources.infer import Content, sample, words_of
 from governance.sources.reading import spellings
@@ -34,7 +34,7 @@ def infer_target(head: Head, task: str | None, score: str | None, label: str | N
     """Whatever the caller names is taken as given."""
     if task not in (None, "binary", "multiclass", "regression"):
         raise InputError(f"There is no task {task!r}. Set --task to binary, multiclass or regression.")
-    several = score and not spellings([score], list(head.contents)) and not set(",*=").isdisjoint(score)
+    several = score and names_several(score, head.source)
     columns = [score] if score else _class_scores(head)
     if task == "multiclass" or (task is None and (several or len(columns) > 2)):
         return _multiclass(head, columns or head.refuse("score"), label)

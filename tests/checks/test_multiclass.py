@@ -97,6 +97,14 @@ def test_a_class_that_never_appears_is_no_error_and_never_passes(y, tmp_path):
     assert "ok" not in set(checked.findings.query("class_label == 'dog'").status)
 
 
+@pytest.mark.parametrize(
+    ("task", "score", "message"), [("multiclass", "q_*", "No column matches"), ("binary", "p_*", "--task multiclass")]
+)
+def test_scores_that_do_not_suit_the_task_are_refused(task, score, message):
+    with pytest.raises(InputError, match=message):
+        governance.check(pd.DataFrame(pets(np.random.default_rng(0), 20)), score=score, label="y", task=task)
+
+
 def test_too_many_classes_are_refused():
     with pytest.raises(InputError, match="101 classes are more than the limit of 100"):
         check({f"p_{place}": [0.01] for place in range(101)} | {"y": [3]}, score="p_*")

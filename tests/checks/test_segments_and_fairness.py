@@ -125,9 +125,10 @@ def test_the_command_compares_protected_groups(cli, tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("groups", "message"), [(["event_id"], "600 or more groups"), ([f"g{i}" for i in range(21)], "limit of 20")]
+    ("groups", "message"),
+    [(["event_id"], "600 or more groups"), ([f"g{i}" for i in range(21)], "limit of 20"), (["chanel"], "Did you mean")],
 )
-def test_too_many_segments_are_refused(groups, message):
+def test_a_misspelt_segment_or_too_many_are_refused(groups, message):
     with pytest.raises(InputError, match=message):
         governance.check(events(days=2), score="score", label="label", segments=groups)
 

@@ -1,4 +1,7 @@
-"""What holds for every statistic. To cover a new one, add it to a table."""
+"""What holds for every statistic of events. To cover a new one, add it to a table.
+
+Those of a series of windows (delay, movement, spells) depend on its order by design, and have tests of their own.
+"""
 
 from dataclasses import astuple, is_dataclass, replace
 from functools import partial

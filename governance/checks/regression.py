@@ -12,6 +12,7 @@ from governance.stats.movement import Signal
 from governance.stats.regression import FIFTHS, Errors, Spread
 from governance.words import interval, number, percent
 
+_RECENT = 7  # windows
 _LEAST_GROWTH = 1.15  # of the MAE or the RMSE
 
 
@@ -20,10 +21,13 @@ def _calibration(now: Errors, then: Errors | None, evidence: Evidence) -> Measur
     reason = f"The model predicted {number(now.predictions.mean)} on average and the outcome was "
     times = f" ({number(now.outcomes.mean / now.predictions.mean)} times that)" if now.bands.centres[0] > 0 else ""
     reason += f"{number(now.outcomes.mean)}{times}: {_miss(bias)}."
-    variance = safe_variance(now.signed, then.signed if then else None, now.signed.skewness)
+    # A new version has no reference, so its own recent windows stand in to show how long the errors' tail is.
+    recent = (summary.residuals.errors.signed for summary in evidence.earlier[:_RECENT] if summary.residuals)
+    usual = then.signed if then else sum(recent, Spread())
+    variance = safe_variance(now.signed, usual, now.signed.skewness)
     signal = Signal(bias.value, 0.0, now.n, variance)
     yield Probe(estimated("calibration", "bias", bias, reason), signal, _least_bias(now, then), anchored=True)
-    yield _slope(now)
+    yield _slope(now, usual)
     if evidence.segment is None:
         yield from _bands(now, then)
 
@@ -45,7 +49,7 @@ def _least_bias(now: Errors, then: Errors | None) -> float:
     return max(least, usual.outcomes.sd / 50, rounding_of(usual))
 
 
-def _slope(now: Errors) -> Finding | Probe:
+def _slope(now: Errors, usual: Spread) -> Finding | Probe:
     slope = regression.slope(now)
     if math.isnan(slope.value):
         return estimated("calibration", "mean_slope", slope, "No line can be fitted: the predictions do not differ.")
@@ -54,6 +58,8 @@ def _slope(now: Errors) -> Finding | Probe:
     reason += ", where 1 is right." if slope.lower <= 1 <= slope.upper else f": the predictions {lean}."
     # The slope rests on the few events at the ends, so its tail is longer than the mean's.
     widening = (1 + (8 * abs(now.signed.skewness) + 2) / math.sqrt(now.n)) ** 2
+    if usual.variance > now.signed.variance > 0:
+        widening *= usual.variance / now.signed.variance
     signal = Signal(slope.value, 1.0, now.n, now.n * slope.error**2 * widening)
     return Probe(estimated("calibration", "mean_slope", slope, reason), signal, least=0.1, enough=50, anchored=True)
 

@@ -34,6 +34,7 @@ class _Work:
     stored: Stored
     cohort: Cohort
     ripeness: Ripeness | None  # if its outcomes are being judged
+    statement: str
 
 
 @dataclass(frozen=True)
@@ -52,7 +53,7 @@ class Evaluator:
             ripeness = self.watch.ripeness(task.window, cohort)
         else:
             self.watch.see(task.window, cohort)
-        work = _Work(task, stored, cohort, ripeness)
+        work = _Work(task, stored, cohort, ripeness, self.feed.statement(task.window))
         plain = [stage for stage in task.stages if stage not in ANALYSES]
         if evaluated := [each for stage in plain if (each := self._plain(stage, work))]:
             self._commit(evaluated)
@@ -136,7 +137,7 @@ class Evaluator:
             revision=task.previous[stage].revision + 1 if stage in task.previous else 1,
             as_of=self.as_of,
             rows=cohort.rows,
-            statement=self.feed.statement(task.window),
+            statement=work.statement,
             digest=fingerprint if stage is Stage.OUTCOMES else cohort.digest(rows.ROW),
             fingerprint=fingerprint,
             status=verdict(result.findings),

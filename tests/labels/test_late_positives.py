@@ -29,6 +29,9 @@ def test_a_year_of_late_positives_raises_no_incident_and_is_judged_in_the_end(tm
     assert sum(final) / len(final) == pytest.approx(1, abs=0.06)
     assert {finding.status for run, finding in ratios if run.provisional} == {"insufficient_data"}
     assert max(run.revision for run, _ in ratios) <= 6
+    with year.store() as store, store.reading() as connection:
+        flagged = "SELECT DISTINCT metric FROM findings WHERE provisional AND status IN ('warn', 'breach', 'error')"
+        assert connection.exec_driver_sql(flagged).all() == []
 
 
 @pytest.mark.parametrize("settings", ["", DECLARED])

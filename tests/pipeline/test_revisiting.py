@@ -37,6 +37,14 @@ def test_a_run_with_nothing_due_reads_no_event(project, reads):
     assert reads == []
 
 
+def test_a_run_with_nothing_new_draws_its_report_again_only_if_it_is_gone(project):
+    report = project.load(FRAME).run(15).models[0].report
+    drawn = report.stat().st_mtime_ns
+    assert project.run(15).models[0].report.stat().st_mtime_ns == drawn
+    report.unlink()
+    assert project.run(15).models[0].report.exists()
+
+
 def test_a_night_asks_about_a_few_old_windows_however_many_there_are(tmp_path, reads, monkeypatch):
     asked, census = [], feed.Feed.census
     monkeypatch.setattr(feed.Feed, "census", lambda self, window: asked.append(window) or census(self, window))

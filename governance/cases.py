@@ -35,7 +35,7 @@ class Origin:
     """What made an explanation. Values from two origins cannot be compared."""
 
     name: str  # of the model's file or function
-    digest: str  # its SHA-256; empty for logged values
+    digest: str  # the SHA-256 of the file; empty without one
     output: str  # the scale of the contributions
     method: str
     baseline: str  # the events that they are measured from, in words

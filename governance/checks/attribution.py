@@ -17,7 +17,7 @@ from governance.words import counted, listed, number, signed
 _CHECK, SHIFT = "attribution", "mean_shap_shift"
 _MOST_DIFFERING = 0.01
 _LEAST_SHIFT = 0.2  # of the standard deviation of the model's output
-_LEAST_OF_OWN, _LEAST_OF_ALL = 0.3, 0.05  # of a feature's importance, and of all the features'
+_LEAST_OF_OWN, _LEAST_OF_SPREAD = 0.3, 0.1  # of a feature's importance, and of that standard deviation
 
 
 def attribution(evidence: Evidence) -> Measured:
@@ -33,7 +33,7 @@ def attribution(evidence: Evidence) -> Measured:
         return
     then = usual(now, evidence.profile.summary.attribution if evidence.profile else None)
     for label, effects in now.effects.items():
-        for item in _effects(effects, then and then.effects[label], now.origin, centred=_is_centred(evidence)):
+        for item in _effects(effects, then.effects[label] if then else None, now.origin, centred=_is_centred(evidence)):
             finding = replace(item if isinstance(item, Finding) else item.finding, class_label=label or None)
             yield finding if isinstance(item, Finding) else replace(item, finding=finding)
     if not (then and now.effects):
@@ -104,7 +104,6 @@ def _unexplained(replays: Replays) -> Finding:
 def _effects(now: Effects, then: Effects | None, origin: Origin, *, centred: bool) -> Iterator[Finding | Probe]:
     unit, shifts = scale(origin.output), {}
     spread = sqrt(then.together.variance(then.together.mean)) if then else 0.0
-    whole = sum(each.size for each in then.features.values()) if then else 0.0
     for name, own in now.features.items():
         before = then.features.get(name) if then else None
         against = f", against {number(before.size)} in the reference" if before else ""
@@ -120,7 +119,7 @@ def _effects(now: Effects, then: Effects | None, origin: Origin, *, centred: boo
         variance = max(own.variance(own.mean), before.variance(before.mean))
         yield Probe(moved, Signal(shifts[name].value, 0.0, own.n, variance, before.n), _LEAST_SHIFT * spread)
         variance = max(own.variance(own.size), before.variance(before.size))
-        least = max(_LEAST_OF_OWN * before.size, _LEAST_OF_ALL * whole)
+        least = max(_LEAST_OF_OWN * before.size, _LEAST_OF_SPREAD * spread)
         yield Probe(size, Signal(own.size, before.size, own.n, variance, before.n), least)
     if then:
         total = _shift(now.together, then.together)
@@ -161,7 +160,7 @@ _METRICS = (
         "Importance",
         "A feature's mean absolute SHAP value, on the scale of the model's output.",
         "either",
-        "30% of its importance, and 5% of all the features'",
+        "30% of its importance, and 0.1 standard deviations of the model's output",
         source=_SOURCE,
     ),
     Metric(

@@ -113,7 +113,8 @@ def _earliest(sample: pa.Table, model: Monitored) -> datetime | None:
 
 def _differing(replays: list[Replay]) -> Mask:
     """Mark the events that some model could be checked on, and that none reproduces."""
-    return np.any([each.compared for each in replays], axis=0) & ~np.any([each.agrees for each in replays], axis=0)
+    compared = np.any([each.compared for each in replays], axis=0)
+    return np.asarray(compared & ~np.any([each.agrees for each in replays], axis=0))
 
 
 def _summary(replays: list[Replay], sample: pa.Table, model: Monitored, *, named: bool) -> Attribution:

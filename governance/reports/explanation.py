@@ -171,7 +171,7 @@ def _record(case: Case, model: Monitored) -> Section:
             "Logged score": f"{case.score:.10g}",
             "Replayed score": f"{workings.replayed_score:.10g}",
             "Method": _METHODS[origin.method],
-            "Model": origin.name if origin.digest else "",
+            "Model": "" if origin.method == "logged" else origin.name,
             "Model SHA-256": origin.digest,
             "Baseline": origin.baseline,
             "Background SHA-256": origin.background,

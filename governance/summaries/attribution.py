@@ -74,4 +74,5 @@ class Attribution:
         ours, theirs = self.origin, other.origin
         if ours is None or theirs is None:
             return False
-        return (ours.digest, ours.output, ours.background) == (theirs.digest, theirs.output, theirs.background)
+        same_model = (ours.digest or ours.name) == (theirs.digest or theirs.name)
+        return same_model and (ours.output, ours.background) == (theirs.output, theirs.background)

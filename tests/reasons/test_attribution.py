@@ -34,7 +34,7 @@ def test_drift_is_ranked_by_what_it_did_to_the_score(project, desk):
     assert project.findings("day == 16 and metric == 'mean_output_shift'").value.item() == pytest.approx(expected.sum())
     assert outcome.incidents[0].columns[0] == "income"
     report = outcome.report.read_text()
-    assert report.index("Drift of income") < report.index("Drift of age")
+    assert report.lower().index("drift of income") < report.lower().index("drift of age")
     assert all(title in report for title in ("What moved the mean", "Spread of contributions", "Dependence on income"))
     record = desk.explain(frame[late].score.idxmax())
     assert "in income, on which a principal reason rests" in prose(record, "internal").replace(" ,", ",")

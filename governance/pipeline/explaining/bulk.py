@@ -121,8 +121,10 @@ def _adverse(
     model, spec, chosen = casework.explainer.model, casework.explainer.spec, []
     deciding = [*model.columns.outputs, *events.declared(spec)]
     for batch in sources.read(source, events.layout(model, spec), window):
-        decisions = map(casework.policy.adverse, events.times(batch, model), batch.select(deciding).to_pylist())
-        chosen.append(batch.filter([adverse is not False for adverse in decisions]))
+        rows = zip(events.times(batch, model), batch.select(deciding).to_pylist(), strict=True)
+        chosen.append(
+            batch.filter([bool(time and casework.policy.adverse(time, row) is not False) for time, row in rows])
+        )
     with casework.explainer.store.reading() as connection:
         stored = cases.during(connection, model.name, window)
     for chunk in _worked(casework, events.of_batches(chosen, model), stored, version):

@@ -63,7 +63,8 @@ class Explainer(AbstractContextManager["Explainer"]):
         configured = [self.spec, *self.spec.versions.values()]
         pinned = {each.sha256.lower() for each in configured if each.allow_pickle and each.sha256}
         trusted = tuple(name for each in configured for name in each.trusted)
-        for each in sorted(own[::-1], key=lambda each: (each.since > moment, abs(each.since - moment))):
+        own.sort(key=lambda each: each.since)
+        for each in [*(e for e in reversed(own) if e.since <= moment), *(e for e in own if e.since > moment)]:
             leave = {"sha256": each.digest, "allow_pickle": each.digest in pinned, "trusted": trusted, "function": None}
             file = ModelFile.model_validate_json(each.loading).model_copy(update=leave)
             yield Candidate(file, each.digest, each.background, None)
@@ -81,7 +82,8 @@ class Explainer(AbstractContextManager["Explainer"]):
             )
             with self.store.writing() as connection:
                 models.save_edition(connection, self.model.name, edition, candidate.content, self.now)
-        origin = Origin(candidate.file.name, candidate.digest, found.output, found.method, used.name, used.digest)
+        digest = candidate.digest if candidate.file.model else ""
+        origin = Origin(candidate.file.name, digest, found.output, found.method, used.name, used.digest)
         base = np.broadcast_to(found.base_value[order], scores.shape)
         values, configured = found.values[:, :, order], candidate.content is not None
         return Replay(origin, found.features, values, base, scores, replayed, found.verified, agrees, configured)

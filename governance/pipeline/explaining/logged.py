@@ -18,7 +18,7 @@ def replay(events: pa.Table, model: Model, spec: ExplainSpec) -> Replay:
         raise InputError(f"The events have no column {absent[0]!r}, which should hold logged SHAP values.")
     base = numbers(events, columns.shap_base) if columns.shap_base else np.full(events.num_rows, spec.base_value)
     terms = np.column_stack([base, *(numbers(events, name) for name in columns.shap.values())])
-    whole = np.isfinite(terms).all(axis=1)
+    whole = np.asarray(np.isfinite(terms).all(axis=1))
     terms[~whole] = np.nan
     raw = terms.sum(axis=1, keepdims=True)
     slack = terms.shape[1] * rounding(terms[:, 1:]).min(axis=1, keepdims=True)

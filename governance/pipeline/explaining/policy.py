@@ -45,11 +45,11 @@ class Policy:
             self._score(event.cells),
             likeliest(event, self.model),
             workings,
-            threshold and threshold.value,
+            threshold.value if threshold else None,
             threshold.source if threshold else "",
             self.model.adverse,
             self.adverse(event.time, event.cells),
-            decider and decider.by,
+            decider.by if decider else None,
         )
         if decider and decider.by != "model":
             case = _not_by_model(case, decider, problem)

@@ -43,12 +43,12 @@ class Replay:
         if not np.isfinite(logged).all():
             return "The event has no valid logged score to check a replay against."
         if not np.isfinite(replayed).all():
-            if not self.origin.digest:
+            if self.origin.method == "logged":
                 return "One of the event's logged SHAP values is missing or unreadable."
             return f"{name} cannot score the event: an input is unreadable, or is a value that the model refuses."
         worst = int(np.argmax(np.abs(logged - replayed)))
         scores = f"The logged score is {logged[worst]:.8g}, but"
-        if not self.origin.digest:
+        if self.origin.method == "logged":
             return f"{scores} the logged SHAP values add up to {replayed[worst]:.8g}."
         return (
             f"{scores} the replay with {name} gives {replayed[worst]:.8g}. "

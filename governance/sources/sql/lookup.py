@@ -28,7 +28,8 @@ def askers(spec: SourceSpec, ids: Collection[str]) -> Iterator[tuple[SqlSource, 
 class _Asker(SqlSource):
     def __init__(self, spec: SourceSpec, ids: list[str]) -> None:
         super().__init__(spec)
-        self._ids = [sa.literal_column(f"'{each}'") for each in ids]  # untyped, so the column's type decides
+        # As bare literals they take the type of the column.
+        self._ids: list[sa.ColumnClause[str]] = [sa.literal_column(f"'{each}'") for each in ids]
 
     def _selection(self, layout: Layout, period: Window | None) -> Selection:
         selection = super()._selection(layout, period)

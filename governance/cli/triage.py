@@ -53,7 +53,7 @@ def triage(
     for doubt in triaged.doubts:
         warn(doubt)
     kept, title = triaged.events.slice(0, top), f"{model}, {labels.period(when, zone)}"
-    if output and len(kept):
+    if output:
         tables.write(kept, output)
     if as_json:
         typer.echo(tables.as_json(kept))

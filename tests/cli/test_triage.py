@@ -79,9 +79,10 @@ def test_a_stand_in_abstains_on_inputs_that_it_never_saw(project, triage):
     assert (queue.estimate - queue.score).abs().median() < 0.03
 
 
-def test_an_empty_window_exits_with_4(logged, triage):
-    result = triage("--json --window 2030-01-01")
-    assert (result.exit_code, json.loads(result.stdout)) == (4, [])
+def test_an_empty_window_exits_with_4_and_leaves_no_stale_queue(logged, triage):
+    (path := logged.folder / "queue.csv").write_text("yesterday's")
+    result = triage(f"--json --window 2030-01-01 --output {path}")
+    assert (result.exit_code, json.loads(result.stdout), path.read_text().strip()) == (4, [], "")
 
 
 @pytest.mark.parametrize(

@@ -6,6 +6,7 @@ import re
 import numpy as np
 import pandas as pd
 import pytest
+import sqlalchemy as sa
 from scipy.special import expit, softmax
 from sklearn.ensemble import HistGradientBoostingRegressor
 
@@ -125,6 +126,17 @@ def test_a_dropout_networks_draws_go_through_the_whole_pipeline(project, cli):
     assert incidents(cli, project)
     assert all(title in page(project) for title in ("(PIT)", "Coverage by width", "Operating region"))
     assert len(json.loads(cli("triage", "credit", "--json", "--config", project.config).stdout)) == 300
+
+
+@pytest.mark.parametrize("dialect", ["sqlite", "postgresql"])
+def test_infinite_bounds_keep_their_signs_in_a_database(project, new_database, dialect):
+    frame, url = events(15, 10).assign(lo=-np.inf, hi=np.inf), new_database(dialect)
+    engine = sa.create_engine(url, poolclass=sa.NullPool)
+    frame.to_sql("events", engine, index=False)
+    project.configure('task = "regression"', 'lower = "lo"\nupper = "hi"')
+    project.config.write_text(project.config.read_text().replace("sqlite:///events.db", url))
+    project.run(15)
+    assert project.findings("metric in ('unbounded_share', 'coverage')").value.tolist() == [1, 1]
 
 
 def test_prediction_sets_lose_coverage_when_the_classes_change(project):

@@ -154,8 +154,8 @@ def _policies(policies: dict[str, Tried], spec: UncertaintySpec) -> Table:
     tried, order = policies["point"], "SDs above the baseline" if spec.rank == "z" else "mass above the baseline"
     note = (
         f"Tried on {counted(tried.events, 'labelled event')} with {counted(tried.positives, 'positive')}, inside the "
-        f"operating region or not. The point policy's queue is in order of score, and the others' of {order}. "
-        "Brackets hold 95% intervals."
+        f"operating region or not. The point policy uses the production score alone. The others use the intervals, "
+        f"and queue by {order}. Brackets hold 95% intervals."
     )
     return Table("Policies for escalating", heads, rows, heads[1:], note)
 

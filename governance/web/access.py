@@ -23,7 +23,6 @@ blueprint = Blueprint("access", __name__)
 log = logging.getLogger(__name__)
 
 NEEDS: dict[Callable[..., object], tuple[Permission, ...]] = {}
-_ANONYMOUS = "someone at this machine (not signed in)"
 
 
 def needs(*permissions: Permission) -> Callable[[View], View]:
@@ -81,7 +80,7 @@ def sign_out() -> ResponseReturnValue:
 def _identify(known: dict[str, User]) -> Visitor | None:
     spec = site().config.web
     if not site().guarded:
-        return Visitor(_ANONYMOUS, spec.without_sign_in)
+        return Visitor(None, spec.without_sign_in)
     if spec.proxy and (name := _named_by(spec.proxy)):
         return Visitor(name, frozenset(known[name].can) if name in known else spec.proxy.can)
     given = request.authorization

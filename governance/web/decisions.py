@@ -7,6 +7,7 @@ from flask.typing import ResponseReturnValue
 
 from governance.config.web import Permission
 from governance.errors import GovernanceError
+from governance.store import activity, personal
 from governance.web import layout
 from governance.web.access import needs
 from governance.web.site import model_named, moment_asked, site, visitor
@@ -33,6 +34,9 @@ def look_up() -> ResponseReturnValue:
         with _TURN:
             found = issue(site().store, site().config, model, event_id, visitor().name, site().clock(), **which)
     except GovernanceError as error:
+        with site().store.writing() as connection:  # even a refusal tells whether the event exists
+            subject = personal.pseudonym(model.name, event_id)
+            activity.record(connection, visitor().name, "explain failed", subject, site().clock())
         return layout.page("web/search.html", problem=str(error)), 422
     letter = found.letter if request.form.get("show") == "letter" else None
     return layout.framed(letter or found.internal, "web/decision.html", found=found, is_letter=bool(letter))

@@ -22,9 +22,17 @@ class Site:
 
 @dataclass(frozen=True)
 class Visitor:
-    name: str  # as the evidence records it
+    account: str | None  # none until sign-in is set up
     can: frozenset[Permission]
     can_sign_out: bool = False
+
+    @property
+    def name(self) -> str:
+        """As the evidence records it."""
+        return self.calling_themselves("someone at this machine")
+
+    def calling_themselves(self, given: str) -> str:
+        return self.account or (given and f"{given} (not signed in)")
 
 
 def site() -> Site:

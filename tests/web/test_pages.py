@@ -128,9 +128,22 @@ def test_a_periods_figures_can_be_downloaded(bank):
     assert "brier" in json.dumps(figures.json)
 
 
-def test_an_unknown_event_gets_a_sentence(bank):
+def test_an_unknown_event_gets_a_sentence_and_the_attempt_is_recorded(bank):
     answer = submit(bank.visit("officer"), "/decisions", model="credit", event=MARKUP)
     assert (answer.status_code, 'role="alert"' in answer.text, MARKUP in answer.text) == (422, True, False)
+    ((who, subject),) = bank.project.sql("SELECT who, subject FROM activity WHERE action = 'explain failed'")
+    page = bank.visit("reader").get("/activity").text
+    assert (who, "Explain failed" in page, subject in page) == ("officer", True, False)
+
+
+def test_a_sign_off_needs_a_name_even_without_sign_in(bank):
+    client, decision = bank.visit(), {"role": "Validator", "decision": "approved", "comment": ""}
+    address = submit(client, "/periods/credit?period=2026-01", period="2026-01").location
+    submit(client, address, name=" ", **decision)
+    assert "needs the name" in client.get(address).text
+    submit(client, address, name="A. Validator", **decision)
+    assert bank.project.sql("SELECT who FROM sign_offs") == [("A. Validator (not signed in)",)]
+    assert client.get(f"{address}?format=pdf").data.startswith(b"%PDF")
 
 
 def test_a_bad_request_gets_a_sentence(bank):
@@ -140,7 +153,8 @@ def test_a_bad_request_gets_a_sentence(bank):
         ("/models/credt", 404, "There is no model"),
         ("/models/credit?until=soon", 400, "must be a date"),
         ("/models/credit?until=0001-01-01T00:00%2B10:00", 400, "out of range"),
-        ("/windows/credit?at=2020-01-01", 404, "No window of credit"),
+        ("/windows/credit?at=2020-01-01", 400, "no window at"),
+        ("/windows/credit?format=csv", 400, "The formats are"),
         ("/reports/../2026-01-21.html", 404, "No model has a report"),
         ("/periods/credit?period=2026-Q5", 400, "2026-Q5"),
         ("/issued/99999999999999999999/credit", 400, "no issued report"),

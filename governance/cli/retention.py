@@ -26,12 +26,15 @@ def erase(
     config: ConfigPath = DEFAULT_CONFIG,
     as_json: AsJson = False,
 ) -> None:
-    """Erase all that the store holds about some events, for good. The erasure itself is recorded."""
+    """Erase all that the store holds about some events, and their letters. The erasure itself is recorded."""
+    from governance.reports import files
     from governance.store import retention
     from governance.words import counted
 
     with opened(config) as (loaded, store, now):
         erased = retention.erase(store, loaded.model(model).name, event_ids, name_of(who), now)
+    for event_id in erased:
+        files.remove_explanations(config.parent, model, event_id)
     if as_json:
         print_json([{"model": model, "event_id": event_id, "erased": n} for event_id, n in erased.items()])
         return
@@ -69,8 +72,8 @@ def place(
     from governance.store import holds
 
     with opened(config) as (loaded, store, now), store.writing() as connection:
-        name, events = loaded.model(model).name, event or [None]
-        placed = [holds.place(connection, name, event_id, name_of(who), why, now) for event_id in events]
+        name = loaded.model(model).name
+        placed = [holds.place(connection, name, each, name_of(who), why, now) for each in event or (None,)]
     _print(placed, as_json)
 
 

@@ -51,7 +51,10 @@ def verify(
         _print_ledger(checked, vouched=max((each.position for each in kept), default=0))
         for each in again:
             _print_recomputed(each)
-    raise typer.Exit(0 if passed else 1)
+    if not passed:
+        raise typer.Exit(1)
+    if recompute and not any(each.windows for each in again):
+        raise typer.Exit(4)
 
 
 def _print_ledger(checked: "Verification", vouched: int) -> None:

@@ -1,8 +1,15 @@
 """A model's entry in the inventory, which its audit reports open with."""
 
 from datetime import date
+from typing import Annotated
+
+from pydantic import BeforeValidator
 
 from governance.config.base import Section, Text
+
+
+def _one_or_more(given: object) -> object:
+    return [given] if isinstance(given, str) else given
 
 
 class InventorySpec(Section):
@@ -10,5 +17,5 @@ class InventorySpec(Section):
     validator: str | None = None
     purpose: str | None = None
     risk_tier: Text | None = None
-    limitations: tuple[str, ...] = ()
+    limitations: Annotated[tuple[str, ...], BeforeValidator(_one_or_more)] = ()
     next_review: date | None = None

@@ -70,7 +70,7 @@ def recompute(store: Store, model: Monitored, period: str | None, now: datetime)
         current = runs.current(connection, model.name, since=since, before=before)
         stored = [run for run in current if run.stage in (Stage.INPUTS, Stage.OUTCOMES) and run.fingerprint]
         if not stored:
-            return Recomputed(model.name, error="The store has no evaluated window" + (" then." if period else "."))
+            return Recomputed(model.name)
         try:
             differences = sorted(_differences(connection, model, stored, now), key=lambda each: each.run.window)
         except GovernanceError as error:

@@ -79,6 +79,15 @@ def write(path: Path, content: str | bytes) -> None:
             draft.unlink()
 
 
+def remove_explanations(project: Path, model: str, event_id: str) -> None:
+    """Delete an event's documents from the folder where `governance explain` puts them unless told otherwise."""
+    for path in (project / "explanations" / safe_name(model)).glob(f"{safe_name(event_id)}.*.html"):
+        try:
+            path.unlink()
+        except OSError as error:
+            raise GovernanceError(f"{path} cannot be deleted: {error.strerror}.") from None
+
+
 def location(model: Monitored, of: Window) -> Path:
     """Return where a window's report lies within the reports' folder."""
     return Path(safe_name(model.name), f"{_stamp(of.start, model.timezone)}.html")

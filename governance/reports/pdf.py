@@ -16,7 +16,7 @@ def convert(page: str) -> bytes:
             "the HTML report from a browser."
         ) from None
     logging.getLogger("weasyprint").setLevel(logging.ERROR)  # it warns of each style that only browsers know
-    marks = "".join(re.findall(r'<style id="marks">.*?</style>', page, re.DOTALL))  # it styles each SVG on its own
+    marks = "".join(re.findall(r"<style>.*?</style>", page, re.DOTALL)[:1])  # it styles each SVG on its own
     page = re.sub(r"<svg [^>]*>", lambda tag: tag[0] + marks, page)
     document = weasyprint.HTML(string=page, url_fetcher=weasyprint.URLFetcher(allowed_protocols={"data"}))
     return bytes(document.write_pdf())

@@ -112,7 +112,7 @@ class Sealer:
         return sa.and_(_key(table) > (self._connection.scalar(sealed) or 0), _WRITTEN_HERE)
 
 
-def records(table: sa.Table) -> sa.Select[Any]:
+def records(table: sa.Table) -> sa.Select[*tuple[Any, ...]]:
     """Select a table's cells as the driver gives them, so that no conversion can hide an edit or fail on one."""
     cells = (sa.cast(column, sa.Text) if isinstance(column.type, sa.JSON) else column for column in table.c)
     raw = [sa.type_coerce(cell, sa.types.NullType()).label(f"cell_{i}") for i, cell in enumerate(cells)]

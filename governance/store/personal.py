@@ -86,7 +86,8 @@ def keep_all(connection: sa.Connection, model: str, given: Sequence[Item], now: 
         {"model": model, "kind": item.kind, "digest": digest, "created_at": now}
         for item, digest in zip(given, digests, strict=True)
     ]
-    ids = dict(connection.execute(receipts.insert().returning(receipts.c.digest, receipts.c.id), rows).all())
+    inserted = connection.execute(receipts.insert().returning(receipts.c.digest, receipts.c.id), rows)
+    ids = {row.digest: row.id for row in inserted}
     gone, held = _erased(connection, model), []
     for item, salt, digest in zip(given, salts, digests, strict=True):
         if gone and (name := pseudonym(model, item.event_id)) in gone:
@@ -96,11 +97,6 @@ def keep_all(connection: sa.Connection, model: str, given: Sequence[Item], now: 
     if held:
         connection.execute(items.insert(), held)
     return [Kept(ids[digest], digest) for digest in digests]
-
-
-def fetch(connection: sa.Connection, kept_id: int) -> bytes | None:
-    """Return an item's payload, unless it was erased or has expired."""
-    return connection.scalar(sa.select(items.c.payload).where(items.c.id == kept_id))
 
 
 def find(connection: sa.Connection, model: str, event_id: str, kind: str | None = None) -> list[Kept]:

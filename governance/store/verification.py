@@ -8,7 +8,7 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from governance.store import Store, incidents, ledger, models, personal, runs
+from governance.store import Store, cases, copies, incidents, ledger, models, personal, runs
 from governance.store.findings import findings
 from governance.store.ledger import Head, entries
 from governance.store.schema import evidence_tables
@@ -44,7 +44,7 @@ def verify(store: Store, kept: Sequence[Head] = ()) -> Verification:
 
 def examine(connection: sa.Connection, kept: Sequence[Head]) -> Verification:
     present, evidence = set(sa.inspect(connection).get_table_names()), evidence_tables()
-    needed = (entries, incidents.incidents, personal.items, models.artifacts, *evidence)
+    needed = (entries, incidents.incidents, personal.items, cases.reasons, models.artifacts, *evidence)
     if gone := [Problem(t.name, None, f"The table {t.name} is gone.") for t in needed if t.name not in present]:
         return Verification(Head(), gone)
     chained = [_chain(connection), *(_records(connection, table) for table in evidence), _heads(connection, kept)]
@@ -108,10 +108,14 @@ def _heads(connection: sa.Connection, kept: Sequence[Head]) -> Iterator[Problem]
 def _personal(connection: sa.Connection) -> Iterator[Problem]:
     name = personal.items.name
     try:
-        for record, fate in personal.discrepancies(connection):
-            yield Problem(name, record, f"In {name}, record {record} {fate}.")
+        damaged = list(islice(personal.discrepancies(connection), _MOST_OF_A_KIND))
+        yield from (Problem(name, record, f"In {name}, record {record} {fate}.") for record, fate in damaged)
+        for record in () if damaged else copies.differing(connection):
+            yield Problem(
+                "reasons", record, f"In reasons, the rows of case {record} disagree with the stored decision."
+            )
     except (TypeError, ValueError):  # SQLite lets any cell hold anything
-        yield Problem(name, None, f"A cell of {name} or of removals was altered, and can no longer be read.")
+        yield Problem(name, None, f"A cell of {name}, reasons or removals was altered, and can no longer be read.")
 
 
 def _files(connection: sa.Connection) -> Iterator[Problem]:

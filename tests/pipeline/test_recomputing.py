@@ -34,6 +34,7 @@ def test_only_the_windows_whose_events_changed_are_named(project, cli):
     assert found[day(17), "inputs"] == "The source now holds 299 rows, where 300 were read."
     assert day(14) not in {window for window, _ in found}
     assert recomputed(project, cli, "--period", day(14)) == (0, {})
+    assert recomputed(project, cli, "--period", "2025") == (4, {})
 
     (project.folder / "events.db").unlink()
     result = cli("verify", "--recompute", "--config", project.config)

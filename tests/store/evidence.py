@@ -7,21 +7,19 @@ import sqlalchemy as sa
 
 from governance.store import incidents, models, personal
 from governance.store.schema import Instant, evidence_tables
-from tests.project import events
+from tests.reasons.lender import WORDING, logged_events, logging
 
 NOW = datetime(2026, 2, 1, tzinfo=UTC)
 _FILE = b"a model's file"
 
 
 def fill(project, url):
-    frame = events(days=16, per_day=100)
+    frame = logged_events(days=15, per_day=60)
     project.load(frame.assign(income=frame.income + 3 * (frame.day >= 14)))
-    project.configure(rest=f'[store]\nurl = "{url}"').run(days=16)
+    logging(project, WORDING + "keep = true", rest=f'[store]\nurl = "{url}"').run(days=15)
     with project.store() as store, store.writing() as connection:
         incident = incidents.listed(connection)[0]
         incidents.take(connection, incidents.Step(incidents.Kind.ACKNOWLEDGED, incident, "on call", "Seen.", NOW))
-        for event_id in "1234":
-            personal.keep(connection, "credit", event_id, "explanation", b"reasons", NOW, NOW)
         for event_id in "12":
             personal.erase(connection, "credit", event_id, "privacy", NOW)
         connection.execute(models.artifacts.insert(), {"digest": sha256(_FILE).hexdigest(), "content": _FILE})
@@ -53,6 +51,6 @@ def altered(column, dialect):
         str: f"coalesce({name}, '') || ' '",
         int: f"coalesce({name}, 0) + 100000",
         float: f"coalesce({name}, 0) + 1e-9",
-        bool: f"NOT {name}",
+        bool: f"NOT coalesce({name}, false)",
         bytes: blob,
     }[column.type.python_type]

@@ -44,10 +44,15 @@ def test_verify_passes_after_erasure_and_expiry_and_both_are_recorded(project, c
 
 
 def test_nothing_of_an_erased_event_is_left_in_the_files_or_stored_again(project, command):
+    letters = project.folder / "explanations" / "credit"
+    letters.mkdir(parents=True)
+    for name in ("loan-a.customer.html", "loan-a.2.internal.html", "loan-ab.customer.html"):
+        (letters / name).touch()
     command("erase", "credit", "loan-a", "loan-b")
+    assert [path.name for path in letters.iterdir()] == ["loan-ab.customer.html"]
     with project.store() as store, store.writing() as connection:
-        kept = personal.keep(connection, "credit", "loan-a", "explanation", b"income of loan-a", NOW, NOW)
-        assert personal.fetch(connection, kept.id) is None
+        personal.keep(connection, "credit", "loan-a", "explanation", b"income of loan-a", NOW, NOW)
+        assert personal.find(connection, "credit", "loan-a") == []
     on_disk = b"".join(path.read_bytes() for path in project.folder.glob("*.db*"))
     assert [name in on_disk for name in (b"loan-a", b"loan-b", b"loan-c")] == [False, False, True]
     assert command("verify").exit_code == 0

@@ -7,7 +7,7 @@ import pytest
 import sqlalchemy as sa
 
 from governance.runs import Result
-from governance.store import activity, findings, ledger, personal, runs
+from governance.store import activity, cases, findings, ledger, personal, runs
 from governance.store.schema import evidence_tables, metadata
 from governance.store.verification import examine, verify
 from tests.project import events
@@ -96,6 +96,10 @@ def test_changes_to_the_ledger_and_to_what_follows_from_the_evidence_are_caught(
     for column in personal.items.c:
         edit = f'UPDATE personal_data SET "{column.name}" = {altered(column, dialect)} WHERE id = 3'
         assert "personal_data" in _named(meddled(edit))
+    for column in list(cases.reasons.c)[1:]:
+        edit = f'UPDATE reasons SET "{column.name}" = {altered(column, dialect)} WHERE id = 1'
+        assert _named(meddled(edit)) == {"reasons"}, column
+    assert "case 1 disagree" in first("DELETE FROM reasons WHERE case_id = 1")
     assert "no erasure or expiry is recorded" in first("DELETE FROM personal_data WHERE id = 3")
     assert "record 1 was altered" in first("UPDATE removals SET receipt_ids = 'junk' WHERE id = 1")
     assert "disagrees with its steps" in first("UPDATE incidents SET state = 'resolved'")

@@ -55,7 +55,8 @@ class PeriodReport:
     changes: list[changes.Change]
     references: list[references.Described]
     environments: dict[int, dict[str, str]]
-    personal: dict[str, int]
+    personal: dict[str, int]  # items stored and removed during the period
+    decisions: tuple[int, int]  # adverse ones that were stored, and how many of them have no reasons
     issues: list[issued.Issue]
     sign_offs: list[issued.SignOff]
     head: ledger.Head
@@ -114,6 +115,7 @@ def load(
         references=references.describe(connection, {each.run.reference_id for each in made}),
         environments=environments.load(connection, {each.environment_id for each in made}),
         personal=personal.counts(connection, name, Window(period.start, min(period.end, at))),
+        decisions=provenance.decisions(connection, current, at),
         issues=issues,
         sign_offs=[each for each in issued.signed(connection, issues) if each.created_at <= at],
         head=ledger.head_on(connection, at) if known_at else ledger.head(connection),

@@ -56,6 +56,7 @@ def _said(report: PeriodReport) -> Record:
         ],
         "changes": report.changes,
         "personal_data": report.personal,
+        "adverse_decisions": dict(zip(("stored", "without_reasons"), report.decisions, strict=True)),
         "runs": [run.id for run in report.runs],
     }
 

@@ -101,7 +101,9 @@ def _columns(report: PeriodReport, pool: Pool, breaches: Sequence[tuple[Window, 
         for found in (pool.figures, *pool.parts.values())
     )
     keys = list(dict.fromkeys(key[1:] for key in whole if key[0] in ("psi", "missing_share")))
-    keys.sort(key=lambda key: (-breached[key], -((psi.value or 0) if (psi := whole.get(("psi", *key))) else 0)))
+    keys.sort(
+        key=lambda key: (-breached[key], -((psi.value or 0) if (psi := whole.get(("psi", key[0], key[1]))) else 0))
+    )
     rows = [
         (
             _as_window(pool, ()).titled(str(key[0]), key[1]),

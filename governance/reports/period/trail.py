@@ -55,14 +55,17 @@ def settings(report: PeriodReport) -> Section:
 
 
 def personal_data(report: PeriodReport) -> Section:
-    rows = [(what.capitalize(), f"{n:,}") for what, n in report.personal.items()]
-    intro = (
+    intro = [
         "What concerns one person, such as a decision's explanation, is kept apart from the ledger and is in no "
         "report. Storing, erasing and expiring it each leave a record."
-    )
+    ]
+    stored, refused = report.decisions
+    if stored:
+        intro.append(f"Adverse decisions of the period that were stored: {stored:,}. Without reasons: {refused:,}.")
     if not any(report.personal.values()):
-        return Section("Personal data", [f"{intro} None was stored or removed during the period."])
-    return Section("Personal data", [intro], tables=[Table("During the period", ("", "Items"), rows, ["Items"])])
+        return Section("Personal data", [*intro, "Nothing was stored or removed on the period's own dates."])
+    rows = [(what.capitalize(), f"{n:,}") for what, n in report.personal.items()]
+    return Section("Personal data", intro, tables=[Table("On the period's dates", ("What", "Items"), rows, ["Items"])])
 
 
 def record(report: PeriodReport) -> Section:

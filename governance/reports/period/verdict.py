@@ -35,7 +35,7 @@ class Verdict:
 
 
 def of(report: PeriodReport) -> Verdict:
-    return Verdict(*_headline(report), [*_incidents(report), *_record(report), *_review(report)])
+    return Verdict(*_headline(report), [*_incidents(report), *_record(report), *_duties(report)])
 
 
 def standings(report: PeriodReport) -> Table:
@@ -127,7 +127,9 @@ def _record(report: PeriodReport) -> Iterator[Point]:
         yield Point(Status.INFO, "Settings changed", f"{keys}.")
 
 
-def _review(report: PeriodReport) -> Iterator[Point]:
+def _duties(report: PeriodReport) -> Iterator[Point]:
+    if refused := report.decisions[1]:
+        yield Point(Status.WARN, "No reasons", f"{counted(refused, 'adverse decision')} could not be explained.")
     review, end = report.inventory.get("next_review"), min(report.period.end, report.at)
     if review and review < end.astimezone(report.model.timezone).date().isoformat():
         yield Point(Status.WARN, "Review overdue", f"The inventory's next review was due on {review}.")

@@ -9,7 +9,11 @@ from governance.pipeline import nightly
 from governance.reports import period
 from tests.project import Project, day, events
 
-INVENTORY = 'inventory = { owner = "Retail risk", purpose = "Loans", limitations = ["No thin files."], next_review = 2026-01-25 }'
+INVENTORY = """
+    inventory.owner = "Retail risk"
+    inventory.limitations = "No thin files."
+    inventory.next_review = 2026-01-25
+"""
 LIMIT = 'limits = [{ metric = "psi", columns = ["score"], breach_above = 0.5 }]'
 
 

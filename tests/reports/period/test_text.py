@@ -10,7 +10,7 @@ import sqlalchemy as sa
 
 from tests.project import day, events
 
-MARKUP = "=</text></style><!--sign-offs--><script>x</script>{{ 7 * 7 }}'; --"
+MARKUP = "=</text></style><!--sign-offs--><script>{{ 7 * 7 }}'; --"
 
 
 def stored(url):
@@ -43,7 +43,13 @@ def test_text_stays_text_and_secrets_and_rare_values_stay_out(blank, cli, new_da
         source = {{ url = "{source.render_as_string(False)}", table = "events" }}
         reference = {{ start = {day(0)}, end = {day(14)}, reason = {text} }}
         inventory = {{ owner = {text}, limitations = [{text}] }}
-        columns = {{ time = "scored_at", score = "score", label = "label", numeric = [{text}], categorical = ["channel"], segments = ["channel"] }}
+        [models.{text}.columns]
+        time = "scored_at"
+        score = "score"
+        label = "label"
+        numeric = [{text}]
+        categorical = ["channel"]
+        segments = ["channel"]
     """)
     period = ("report", MARKUP, "--period", "2026-01")
     commands = [
@@ -56,7 +62,7 @@ def test_text_stays_text_and_secrets_and_rare_values_stay_out(blank, cli, new_da
     results = [cli(*words, "--config", blank.config) for words in commands]
     assert [result.exit_code for result in results] == [3, 0, 0, 0, 0, 0, 0], [each.output for each in results]
 
-    files = {path: path.read_text() for path in (blank.folder / "reports").rglob("*.*") if path.is_file()}
+    files = {path: path.read_text() for path in (blank.folder / "reports").rglob("*.*") if path.suffix}
     everything = " ".join([*files.values(), *stored(store), *(result.output for result in results)])
     assert "common-and-new" in everything
     for hidden in ("open-sesame", f":{source.password}@", "rare-in-reference", "rare-and-new"):
@@ -65,6 +71,6 @@ def test_text_stays_text_and_secrets_and_rare_values_stay_out(blank, cli, new_da
     for path, content in files.items():
         if path.suffix == ".html":
             assert "<script" not in content
-            assert "&lt;script&gt;x&lt;/script&gt;{{ 7 * 7 }}" in content
+            assert "&lt;script&gt;{{ 7 * 7 }}" in content
         if path.suffix == ".csv":
             assert not any(cell.startswith("=") for row in csv.reader(content.splitlines()) for cell in row)

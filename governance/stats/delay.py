@@ -90,7 +90,8 @@ def plateau_start(shares: Floats, usual: float) -> int:
 
 def _arrived(ages: Floats, ends: Floats) -> Floats:
     """The share that has arrived, by the delay's end, its shape and the cohort's age."""
-    return np.maximum(-np.expm1(math.log(_LEFT) * (ages / ends[:, None, None]) ** _SHAPES[:, None]), 1e-3)
+    arrived = -np.expm1(math.log(_LEFT) * (ages / ends[:, None, None]) ** _SHAPES[:, None])
+    return np.asarray(np.maximum(arrived, 1e-3))
 
 
 def _fit(observed: Floats | float, expected: Floats | float) -> Floats:

@@ -105,7 +105,8 @@ class Calendar:
 def instant(when: date | datetime, zone: tzinfo) -> datetime:
     """Return a date or a time in UTC. One that names no zone is read in `zone`."""
     moment = when if isinstance(when, datetime) else datetime.combine(when, time())
-    return (moment if moment.tzinfo else moment.replace(tzinfo=zone)).astimezone(UTC)
+    utc = (moment if moment.tzinfo else moment.replace(tzinfo=zone)).astimezone(UTC)
+    return datetime.combine(utc.date(), utc.time(), UTC)  # pandas and Airflow pass subclasses, which cannot be stored
 
 
 def parse_time(text: str, option: str) -> datetime:

@@ -2,9 +2,10 @@ from datetime import UTC, datetime, timedelta
 from itertools import islice, pairwise
 from zoneinfo import ZoneInfo
 
+import pandas as pd
 import pytest
 
-from governance.windows import Calendar, Length
+from governance.windows import Calendar, Length, instant
 
 ZONES = ["UTC", "Europe/London", "America/Sao_Paulo", "Asia/Kolkata", "Australia/Lord_Howe"]
 
@@ -34,3 +35,8 @@ def test_a_day_follows_the_clocks(day, hours):
 @pytest.mark.parametrize(("length", "start"), [("1w", "2026-05-11"), ("3mo", "2026-04-01"), ("1y", "2026-01-01")])
 def test_windows_start_where_the_calendar_does(length, start):
     assert str(calendar(length).holding(datetime(2026, 5, 14, tzinfo=UTC)).start.date()) == start
+
+
+def test_an_instant_is_a_plain_datetime_whatever_it_was_given_as():
+    moment = instant(pd.Timestamp("2026-07-01 02:00"), ZoneInfo("Europe/Paris"))
+    assert (type(moment), moment) == (datetime, datetime(2026, 7, 1, tzinfo=UTC))

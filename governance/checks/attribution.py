@@ -120,7 +120,7 @@ def _effects(now: Effects, then: Effects | None, origin: Origin, *, centred: boo
         yield Probe(moved, Signal(shifts[name].value, 0.0, own.n, variance, before.n), _LEAST_SHIFT * spread)
         variance = max(own.variance(own.size), before.variance(before.size))
         least = max(_LEAST_OF_OWN * before.size, _LEAST_OF_SPREAD * spread)
-        yield Probe(size, Signal(own.size, before.size, own.n, variance, before.n), least)
+        yield Probe(size, Signal(own.size, before.size, own.n, variance, before.n), least, shown=lambda x: max(x, 0.0))
     if then:
         total = _shift(now.together, then.together)
         leading = sorted(shifts, key=lambda name: -abs(shifts[name].value))[:3]

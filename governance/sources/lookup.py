@@ -41,7 +41,8 @@ def listed_in(path: Path, column: str | None) -> list[str]:
         raise InputError(f"{path} cannot be read as a list of ids in UTF-8: {error}") from None
     ids = [cell for line in text.splitlines() if (cell := line.strip().strip('"'))]
     ids = ids[1:] if ids and ids[0].casefold() == (column or "").casefold() else ids
-    if not ids or not all(map(str.isprintable, ids)):
+    columns = all("," in line or ";" in line for line in ids)
+    if not ids or columns or not all(map(str.isprintable, ids)):
         raise InputError(f"{path} should hold one id on each line, and nothing else.")
     return ids
 

@@ -90,6 +90,7 @@ def test_a_list_of_ids_is_read_as_a_spreadsheet_saves_it(tmp_path, encoding):
     path = tmp_path / "ids.csv"
     path.write_bytes('Event_ID\r\n"007"\r\n\r\n é-1 \r\n'.encode(encoding))
     assert lookup.listed_in(path, "event_id") == ["007", "é-1"]
-    path.write_bytes(b"")
-    with pytest.raises(InputError, match="one id on each line"):
-        lookup.listed_in(path, "event_id")
+    for text in ("", "event_id;note\n7;urgent\n"):
+        path.write_text(text)
+        with pytest.raises(InputError, match="one id on each line"):
+            lookup.listed_in(path, "event_id")

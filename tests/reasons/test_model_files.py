@@ -131,3 +131,32 @@ def test_a_multiclass_model_is_explained_class_by_class(project, desk):
     record, raw = desk.explain(7), model.predict(frame[FEATURES][7:8], raw_score=True)[0]
     assert (record["class_label"], record["documents"]["customer"]) == ("abc"[raw.argmax()], None)
     assert record["base_value"] + sum(record["contributions"].values()) == pytest.approx(raw.max())
+
+
+def test_training_data_is_a_reference_and_awkward_windows_say_what_they_lack(project, desk):
+    frame, model = events(days=4, per_day=100), booster(1)
+    frame.loc[frame.day == 1, "age"] = np.nan
+    frame = frame[(frame.day != 2) & ((frame.day != 3) | (frame.event_id < 303))].copy()
+    deploy(project, model, frame)
+    events(days=4, seed=1)[[*FEATURES, "channel"]].to_csv(project.folder / "training.csv", index=False)
+    project.configure(POLICY, "", '[models.credit.explain]\nmodel = "credit.txt"', '{ path = "training.csv" }').run(4)
+    shifts = project.findings("metric == 'mean_shap_shift' and column != 'age'")
+    assert dict(zip(shifts.day, shifts.status, strict=True)) == {0: "ok", 1: "ok", 3: "insufficient_data"}
+    assert replays(project) == ["ok", "ok", "insufficient_data", "ok"]
+    assert desk.explain(150)["inputs"]["age"] is None
+
+
+def test_a_new_version_is_described_at_once_and_judged_on_its_own_reference(project):
+    frame = events(days=5, per_day=100)
+    deploy(project, booster(1), frame)
+    (project.folder / "credit.txt").rename(project.folder / "a.txt")
+    frame["v"] = np.where(frame.day < 2, "a", "b")
+    frame.loc[frame.event_id >= 490, "v"] = "c"
+    deploy(project, booster(2), frame, since=2)
+    adopted = f"[models.credit.versions.b]\nreference = {{ start = {day(2)}, end = {day(4)} }}"
+    configure(project, f'versions.a.model = "a.txt"\nversions.b.model = "credit.txt"\n{adopted}', 'version = "v"').run(
+        5
+    )
+    income = project.findings("metric == 'mean_shap_shift' and column == 'income'")
+    assert income.status.tolist() == ["info", "info", "ok"]
+    assert "version 'c'" in project.findings("status == 'error'").reason.item()

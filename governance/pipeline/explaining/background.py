@@ -1,6 +1,7 @@
 """The events that explanations are measured from: drawn once from the reference, and then taken from the store."""
 
 import json
+from dataclasses import replace
 from datetime import datetime
 from hashlib import sha256
 
@@ -55,11 +56,12 @@ def draw(model: Monitored, spec: ExplainSpec) -> pa.RecordBatch:
     source = sources.open_source(model.reference.source or model.source)
     sample, seen = rows.Sample(spec.background * (_POOL if near else 1)), 0
     wanted = [*columns.features, *(columns.outputs if near else ())]
-    layout = model.layout()
+    whole = model.layout()
+    layout = replace(whole, kinds={name: kind for name, kind in whole.kinds.items() if name != columns.label})
     if absent := [name for name in sources.absent(source, layout) if name in wanted]:
         raise InputError(f"{source.name} has no column {absent[0]!r}, which the background of explanations needs.")
     for batch in sources.read(source, layout, model.reference.period(model.timezone)):
-        sample.add(rows.hashed(batch.select([name for name in batch.schema.names if name != columns.label]), model))
+        sample.add(rows.hashed(batch, model))
         seen += batch.num_rows
     if not seen:
         raise InputError(f"The reference of {model.name!r} has no events to explain against. Choose one that has some.")

@@ -86,6 +86,8 @@ def began_with(symptom: Symptom, sign: Sign, seen: Observation, *, began: dateti
         return False
     if is_cause(symptom.finding, seen.model) and is_cause(sign.finding, seen.model):
         return abs(onset - began) <= 1.5 * seen.step + doubt
+    if onset <= began and seen.window.start - began < _QUIET * seen.step:
+        return True  # it breached right after the fault began, and chance has dated it earlier
     return any(abs(onset - start) <= 3.5 * seen.step + doubt for start in (symptom.began, symptom.onset))
 
 

@@ -102,7 +102,8 @@ METHOD = (
     "matter. A change that is real but smaller is at most a warning. What cannot be judged never passes.",
     "Ordinary movement is sampling noise plus the variation between the reference's windows, with its "
     "autocorrelation, after weekday or hour effects. With fewer than eight reference windows it is unknown, and the "
-    "verdict rests on sampling noise and the size of the change.",
+    "verdict rests on sampling noise and the size of the change. An extreme that the reference reached on two "
+    "separate occasions is ordinary, and so is a short spell in the tail of a column whose level moves much.",
     "Each signal is tested over the last 1, 3 and 7 windows, or over as many as give enough events. One yearly "
     "budget of false alarms is split over all of a model's tests. Counts have negative binomial tails.",
     "Calibration is judged against the truth, not the reference: a model that was always miscalibrated still breaches.",

@@ -14,7 +14,7 @@ from governance.checks.gross import unexcused
 from governance.checks.judge import Verdict, judge
 from governance.checks.ripeness import Ripeness
 from governance.checks.sensitivity import Sensitivity, sensitivity
-from governance.config import Model
+from governance.config import Model, Monitored
 from governance.findings import Finding, Status
 from governance.runs import Result, Signals, Stage, Summaries
 from governance.stats import movement
@@ -58,7 +58,9 @@ def evaluate(stage: Stage, summaries: Summaries, setting: Setting) -> Result:
             key = item.key(version)
             probe, learned = _in_season(item, key, setting)
             history = [past.get(key) for past in setting.history]
-            verdict = unexcused(judge(probe, history, learned, alphas[key.check]), probe, history)
+            verdict = judge(probe, history, learned, alphas[key.check])
+            if isinstance(setting.model, Monitored):
+                verdict = unexcused(verdict, probe, history, learned, setting.model.window.nominal)
             signals[key] = replace(probe.signal, strain=verdict.strain, age=verdict.age)
         subject = version, verdict.finding.subject
         verdicts[subject] = min(verdicts.get(subject, verdict), verdict, key=_severity)

@@ -6,32 +6,38 @@ That is reason not to page anyone for one such window. It is no reason to call t
 
 from collections.abc import Sequence
 from dataclasses import replace
+from datetime import timedelta
 from itertools import takewhile
 
 from governance.checks.check import Probe
 from governance.checks.judge import Verdict
 from governance.findings import Status
-from governance.stats.movement import Signal, pooled, reach
+from governance.stats.movement import Movement, Signal, pooled, reach
 
 _CHECKS = ("calibration", "performance")
 _TIMES = 3  # the least effect that matters
 _CHANCE = 1e-6  # from sampling alone
-_RUN = 7  # windows
 _BLOCKS = 4  # runs of windows, where single ones are too small or too uneven to make a run
 _UNSETTLED = 0.75  # a strain at which an incident does not count a window as calm
 
 
-def unexcused(verdict: Verdict, probe: Probe, history: Sequence[Signal | None]) -> Verdict:
+def unexcused(
+    verdict: Verdict, probe: Probe, history: Sequence[Signal | None], learned: Movement | None, step: timedelta
+) -> Verdict:
     """Warn of a gross error that ordinary movement would cover, and breach on an unbroken run of them."""
     finding, signals = verdict.finding, [probe.signal, *history]
     harmful = finding.check in _CHECKS or finding.metric == "coverage"
     if not harmful or finding.status not in (Status.OK, Status.WARN):
         return verdict
-    single, blocks = (max(_run(probe, signals, size, side) for side in probe.sides) for size in (1, _RUN))
+    run = 7 if step < timedelta(weeks=1) else 2 if step < timedelta(weeks=4) else 1
+    single, blocks = (max(_run(probe, signals, size, side) for side in probe.sides) for size in (1, run))
     recovered = max(side * probe.signal.deviation for side in probe.sides) < probe.least
-    if single >= _RUN or (blocks >= _BLOCKS and probe.tries == 1 and not recovered):
-        age = max(single, blocks * _RUN)
-        reason = f"{probe.finding.reason} It has been far out, the same way, over the last {age} windows."
+    # Slopes within single windows can be far from 1 while that of all of them together is right.
+    habitual = learned is not None and probe.anchored and abs(learned.offset) >= _TIMES * probe.least
+    if single >= run or (blocks >= _BLOCKS and probe.tries == 1 and not recovered and not habitual):
+        age = max(single, blocks * run)
+        told = f"It has been far out, the same way, over the last {age} windows" if age > 1 else "That is far out"
+        reason = f"{probe.finding.reason} {told}."
         return replace(verdict, finding=replace(finding, status=Status.BREACH, reason=reason), strain=1.0, age=age)
     if single and finding.status is Status.OK:
         reason = f"{probe.finding.reason} That is far out, but the reference swung so widely that it is no breach yet."

@@ -103,10 +103,13 @@ def _recovered(span: _Span, recent: _Span) -> bool:
 
 def _remarks(probe: Probe, status: Status, span: _Span, learned: Movement | None) -> Iterator[str]:
     if status is Status.INSUFFICIENT_DATA:
-        yield "There are too few events to judge this."
+        waits = probe.early and math.isinf(probe.enough)
+        yield "More may come, so this cannot pass yet." if waits else "There are too few events to judge this."
         return
     if span.windows > 1 and not probe.finding.reason.startswith("Over the last"):
         yield f"Over the last {span.windows} windows together, {_pooled(probe, span)}."
+    if status is not Status.OK and learned and _expects_otherwise(probe, learned):
+        yield f"The usual figure for a window like this is {_written(probe, probe.signal.expected)}."
     if status is Status.WARN:
         yield "That is more than ordinary movement, but no cause to act."
     elif status is Status.BREACH and learned is None and probe.moves_like != probe.finding.metric:
@@ -114,6 +117,12 @@ def _remarks(probe: Probe, status: Status, span: _Span, learned: Movement | None
     elif status is Status.BREACH and learned and probe.anchored and not probe.moves_like and not _is_relative(probe):
         old = span.side * learned.offset >= max(probe.least, abs(span.signal.deviation)) / 2
         yield "The reference period shows the same, so it is not new." if old else "This is new since the reference."
+
+
+def _expects_otherwise(probe: Probe, learned: Movement) -> bool:
+    """Whether single windows differ from the whole reference, which is what the finding's own sentence quotes."""
+    offset = max(map(abs, (learned.offset, *learned.offsets.values())))
+    return not probe.anchored and probe.pooled is None and offset >= probe.least / 2
 
 
 def _is_relative(probe: Probe) -> bool:
@@ -126,6 +135,11 @@ def _pooled(probe: Probe, span: _Span) -> str:
     if probe.pooled:
         return probe.pooled(value)
     if entry.unit == "share":
-        return f"it is {percent(probe.shown(value))}"
+        return f"it is {_written(probe, value)}"
     title = entry.title if entry.title[1:2].isupper() else entry.title.lower()
-    return f"the figure for {title} is {number(probe.shown(value))}"
+    return f"the figure for {title} is {_written(probe, value)}"
+
+
+def _written(probe: Probe, value: float) -> str:
+    unit = metric(probe.finding.check, probe.finding.metric).unit
+    return (percent if unit == "share" else number)(probe.shown(value))

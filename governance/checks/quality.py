@@ -72,7 +72,7 @@ def of_labels(evidence: Evidence) -> Measured:
     before = evidence.profile.summary.labels if evidence.profile else None
     then = Part(before.invalid, before.rows) if before else None
     what = f"have a value of {name} {_BAD_LABELS[evidence.model.task]}"
-    yield _invalid(name, Part(labels.invalid, labels.rows), then, what, vital=True)
+    yield replace(_invalid(name, Part(labels.invalid, labels.rows), then, what, vital=True), early=True)
 
 
 def _duplicates(evidence: Evidence, inputs: Inputs) -> Probe:

@@ -28,6 +28,7 @@ def load(connection: sa.Connection, model: Monitored, moment: datetime | None = 
         return None
     own.sort(key=lambda run: list(Stage).index(run.stage))
     troubles = incidents.open_during(connection, model.name, own[0].window)
+    steps = [step for each in troubles for step in incidents.steps(connection, incident_id=each.id)]
     report = WindowReport(
         model=model,
         origin=model.source.path.name if model.source.path else model.source.table or "A query",
@@ -37,7 +38,7 @@ def load(connection: sa.Connection, model: Monitored, moment: datetime | None = 
         window=own[0].window,
         runs=own,
         incidents=troubles,
-        steps=[step for each in troubles for step in incidents.steps(connection, incident_id=each.id)],
+        steps=sorted(steps, key=lambda step: step.id),
         stage_references={
             run.stage: references.load(connection, run.reference_id) for run in own if run.stage in ANALYSES
         },

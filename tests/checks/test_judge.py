@@ -1,6 +1,7 @@
 """The rule on its own: its false alarms on series that are not normal, and the changes that it says it can find."""
 
 from dataclasses import replace
+from datetime import timedelta
 
 import numpy as np
 import pytest
@@ -79,7 +80,9 @@ def test_a_month_of_gross_error_breaches_however_wild_the_reference_was():
     def verdict(counts):
         now, *history = (Signal(count / 48, 0.08, 48, share=True) for count in counts)
         own = probe(now, 0.015, "calibration", enough=125, anchored=True)
-        return unexcused(judge(own, history, Movement(0.2**2, 0.9), ALPHA), own, history).finding.status
+        return unexcused(
+            judge(own, history, Movement(0.2**2, 0.9), ALPHA), own, history, None, timedelta(days=1)
+        ).finding.status
 
     assert verdict([20, 0, 30, 15] * 7) is Status.BREACH
     assert verdict([20, 0, 30, 15] * 2 + [4] * 20) is not Status.BREACH

@@ -81,8 +81,8 @@ def test_conformal_intervals_from_2011_lose_coverage_on_the_bikes_of_2012(projec
     coverage = project.findings("metric == 'coverage'")
     assert float(re.search(r"reference had ([\d.]+)%", coverage.reason.iloc[0])[1]) == pytest.approx(90, abs=2)
     assert coverage.value.max() < 0.8
-    assert set(coverage.status) <= {"warn", "breach"}  # 2011's own months swung widely, so the first only warn
-    assert set(coverage.status[5:]) == {"breach"}
+    assert set(coverage.status) <= {"warn", "breach"}
+    assert (coverage.status == "breach").sum() >= 10
     assert incidents(cli, project)
 
 

@@ -20,6 +20,7 @@ from governance.words import FEWEST_TO_NAME, counted
 _KEY = ("observed_expected", "slope", "auc", "bias", "mae", "accuracy", "overconfidence", "coverage")
 _OF_SEGMENTS = ("observed_expected", "auc", "bias", "mae", "accuracy", "coverage", "selection_ratio")
 _OF_COLUMNS = {"ks": "KS", "missing_share": "Missing", "unseen_share": "New levels"}
+_OF_INPUTS = ("quality", "drift")  # the checks that the table of columns sums up
 _MOST_ROWS = 60
 _POOLED = (
     "These figures add up the windows' stored summaries. They describe the period and are not judged: a short fault "
@@ -38,15 +39,17 @@ _TRENDS = (
 def key_figures(report: PeriodReport) -> Iterator[Table]:
     """The few that a committee looks at, from the latest settings."""
     for pool in [pool for pool in report.pools if pool.stage is Stage.OUTCOMES][-1:]:
-        chosen = [f for f in pool.figures if f.metric in _KEY and not f.segment and not f.class_label]
-        yield _measures(report, pool, f"Key figures, {report.during([pool.span])}", chosen)
+        for version in pool.summaries:
+            own = (f for f in pool.figures if f.model_version == version and not f.segment and not f.class_label)
+            title = _as_window(pool, ()).titled(f"Key figures, {report.during([pool.span])}", version)
+            yield _measures(report, pool, title, [finding for finding in own if finding.metric in _KEY])
 
 
 def outcomes(report: PeriodReport) -> Section:
     intro, charts, tables = [_POOLED], [], []
     for pool in (pool for pool in report.pools if pool.stage is not Stage.INPUTS):
-        title, overall = _title(report, pool), [f for f in pool.figures if not f.segment]
-        tables += [_measures(report, pool, f"{pool.stage.capitalize()}, {title}", overall), _segments(pool, title)]
+        title = _title(report, pool)
+        tables += _tables(report, pool, pool.stage.capitalize(), pool.figures)
         for build in (reliability.section, regression.section, multiclass.section):
             if pool.stage is Stage.OUTCOMES and (part := build(_as_window(pool, pool.figures))):
                 charts += _dated(report, pool, part.charts)
@@ -67,9 +70,12 @@ def inputs(report: PeriodReport) -> Section:
         breaches = [(run.window, finding) for run, finding in report.breaches if run.id in own]
         part = distributions.section(_as_window(pool, [finding for _, finding in breaches]))
         charts += _dated(report, pool, part.charts if part else ())
-        tables.append(_columns(report, pool, breaches))
+        rest = [finding for finding in pool.figures if finding.check not in _OF_INPUTS]
+        tables += [_columns(report, pool, breaches), *_tables(report, pool, "Other measures", rest)]
     intro = "The score, and each column that breached in some window, over the whole period beside the reference."
-    return Section("Pooled inputs", [intro if tables else "The period has no events."], charts, tables)
+    return Section(
+        "Pooled inputs", [intro if tables else "The period has no events."], charts, [t for t in tables if t.rows]
+    )
 
 
 def over_time(report: PeriodReport) -> Section:
@@ -78,11 +84,19 @@ def over_time(report: PeriodReport) -> Section:
     return Section("Trends", [_TRENDS if charts else "A trend needs two windows with a value."], charts)
 
 
+def _tables(report: PeriodReport, pool: Pool, subject: str, found: Sequence[Finding]) -> Iterator[Table]:
+    for version in dict.fromkeys(finding.model_version for finding in found):
+        own = [finding for finding in found if finding.model_version == version]
+        title = _as_window(pool, ()).titled(_title(report, pool), version)
+        yield _measures(report, pool, f"{subject}, {title}", [finding for finding in own if not finding.segment])
+        yield _segments(own, title)
+
+
 def _measures(report: PeriodReport, pool: Pool, title: str, shown: Sequence[Finding]) -> Table:
     others = [{f.subject: f for f in found} for found in (pool.usual, *pool.parts.values())]
     rows = [
         (
-            _named(pool, ": ".join(filter(None, [labels.scope(f), metric(f.check, f.metric).title])), f),
+            ": ".join(filter(None, [labels.scope(f), metric(f.check, f.metric).title])),
             *(_value(other.get(f.subject)) for other in others),
             _value(f),
             labels.interval(f),
@@ -97,7 +111,7 @@ def _measures(report: PeriodReport, pool: Pool, title: str, shown: Sequence[Find
 def _columns(report: PeriodReport, pool: Pool, breaches: Sequence[tuple[Window, Finding]]) -> Table:
     breached = Counter(key for _, key in {(window, (f.column, f.model_version)) for window, f in breaches})
     whole, *parts = (
-        {(f.metric, f.column, f.model_version): f for f in found if not f.segment}
+        {(f.metric, f.column, f.model_version): f for f in found if f.check in _OF_INPUTS and not f.segment}
         for found in (pool.figures, *pool.parts.values())
     )
     keys = list(dict.fromkeys(key[1:] for key in whole if key[0] in ("psi", "missing_share")))
@@ -118,12 +132,12 @@ def _columns(report: PeriodReport, pool: Pool, breaches: Sequence[tuple[Window, 
     return _capped(Table(f"Columns against the reference, {_title(report, pool)}", heads, rows, figures=heads[1:]))
 
 
-def _segments(pool: Pool, title: str) -> Table:
-    found = [f for f in pool.figures if f.segment and f.metric in _OF_SEGMENTS and not f.class_label]
+def _segments(figures: Sequence[Finding], title: str) -> Table:
+    found = [f for f in figures if f.segment and f.metric in _OF_SEGMENTS and not f.class_label]
     titles = {f.metric: metric(f.check, f.metric).title for f in found}
     groups: dict[str, dict[str, Finding]] = {}
     for finding in found:
-        groups.setdefault(_named(pool, str(finding.segment), finding), {})[finding.metric] = finding
+        groups.setdefault(str(finding.segment), {})[finding.metric] = finding
     rows = [
         (name, f"{max(f.n or 0 for f in own.values()):,}", *(_with_interval(own.get(each)) for each in titles))
         for name, own in sorted(groups.items())
@@ -161,10 +175,6 @@ def _part(report: PeriodReport, span: Window) -> str:
     if first.year == last.year and last.month - first.month > 2:
         return str(first.year)
     return f"{first:%b %Y}" if first.month == last.month else f"{first:%b} to {last:%b %Y}"
-
-
-def _named(pool: Pool, name: str, finding: Finding) -> str:
-    return _as_window(pool, ()).titled(name, finding.model_version)
 
 
 def _value(finding: Finding | None) -> str:

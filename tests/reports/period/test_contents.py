@@ -117,3 +117,13 @@ def test_a_model_without_labels_says_so(blank):
         "quality",
         "drift",
     }
+
+
+def test_each_version_and_each_protected_group_has_its_own_figures(blank):
+    frame = events(days=18)
+    frame = frame.assign(version=np.where(frame.day < 16, "v1", "v2"))
+    blank.load(frame).configure('threshold = 0.3\nadverse = "high"', 'version = "version"\nprotected = ["channel"]')
+    blank.night(18)
+    (pool,) = pooled(blank.report("2026-01"))
+    assert {f.model_version: f.n for f in pool.figures if f.metric == "auc" and not f.segment} == {"v1": 600, "v2": 600}
+    assert "Selection ratio</th>" in blank.page("2026-01")

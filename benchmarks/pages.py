@@ -2,7 +2,7 @@
 
 python benchmarks/pages.py --dir DIR [--store postgresql://...]
 
-One model is really monitored, with a fault each quarter and one at the end. Its rows are then copied for the others.
+One model is really monitored, with a fault on each quarter's last day. Its rows are then copied for the others.
 """
 
 import argparse
@@ -41,7 +41,7 @@ OTHERS = ("/windows/m0", "/periods/m0?period=2026-Q4")
 
 def configure(folder: Path, models: int, width: int, store: str) -> Config:
     table = events(761 * 300, "2024-12-01", 761, width, np.random.default_rng(0))
-    table["n1"] *= np.where((table.scored_at.dt.dayofyear % 91).between(1, 3), 5, 1)
+    table["n1"] *= np.where(table.scored_at.dt.is_quarter_end & (table.scored_at >= "2025"), 5, 1)
     with closing(sqlite3.connect(folder / "events.db")) as database:
         table.to_sql("events", database, index=False, if_exists="replace")
     model = f"""
@@ -75,7 +75,8 @@ def fill(config: Config, store: Store) -> None:
                 copy(connection, table, number)
             connection.commit()
     with store.writing() as connection:
-        connection.exec_driver_sql("ANALYZE" if connection.dialect.name == "postgresql" else "SELECT 1")
+        if connection.dialect.name == "postgresql":  # as its autovacuum would have, in two years
+            connection.exec_driver_sql("ANALYZE")
 
 
 def fetch(url: str) -> tuple[float, float]:

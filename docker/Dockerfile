@@ -11,8 +11,10 @@ COPY templates templates
 RUN /opt/governance/bin/pip install --no-cache-dir --no-deps . && /opt/governance/bin/pip check
 
 FROM python:3.11-slim-bookworm
-# LightGBM needs libgomp.
-RUN apt-get update && apt-get install --yes --no-install-recommends libgomp1 && rm -rf /var/lib/apt/lists/* \
+# LightGBM needs libgomp, and PDF reports need the rest.
+RUN apt-get update \
+    && apt-get install --yes --no-install-recommends libgomp1 libpangoft2-1.0-0 libharfbuzz-subset0 fonts-liberation \
+    && rm -rf /var/lib/apt/lists/* \
     && useradd --uid 10001 --create-home --home-dir /data governance
 COPY --from=build /opt/governance /opt/governance
 ENV PATH=/opt/governance/bin:$PATH PYTHONUNBUFFERED=1 NUMBA_CACHE_DIR=/tmp/numba

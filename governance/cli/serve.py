@@ -28,7 +28,7 @@ def serve(
     _: Verbose = False,
 ) -> None:
     """Run each model on its schedule, deliver the alerts and host the web pages, until stopped."""
-    import waitress
+    from waitress.server import create_server
 
     from governance.config import load
     from governance.pipeline import preflight
@@ -43,7 +43,7 @@ def serve(
     with _listen(host, port) as listener, Store(loaded.store.url.get_secret_value()) as store:
         _log_as_json()
         limits = {"max_request_body_size": guard.LARGEST_REQUEST, "max_request_header_size": guard.LARGEST_REQUEST}
-        pages = waitress.create_server(create_app(loaded, store), sockets=[listener], ident="governance", **limits)
+        pages = create_server(create_app(loaded, store), sockets=[listener], ident="governance", **limits)
         if not guard.is_loopback(host) and not loaded.web.https:
             log.warning("Passwords and pages cross the network unencrypted. Put HTTPS in front, and set web.https.")
         url = f"http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}"

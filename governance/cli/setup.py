@@ -82,7 +82,8 @@ def validate(config: ConfigPath = DEFAULT_CONFIG, as_json: AsJson = False, _: Ve
     from governance.export import iso
     from governance.pipeline import preflight, timetable
 
-    loaded, records, status = load(config), [], 0
+    loaded, status = load(config), 0
+    records: list[dict[str, object]] = []
     preflight.validate_channels(loaded)
     preflight.validate_store(loaded)
     for model in loaded.models.values():

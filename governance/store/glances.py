@@ -42,7 +42,9 @@ def verdicts(connection: sa.Connection, model: str, since: datetime | None = Non
 
 
 def latest_start(connection: sa.Connection, model: str) -> datetime | None:
-    return connection.scalar(sa.select(sa.func.max(runs.c.window_start)).where(runs.c.model == model))
+    query = sa.select(sa.func.max(runs.c.window_start)).where(runs.c.model == model)
+    start: datetime | None = connection.scalar(query)
+    return start
 
 
 def gist(connection: sa.Connection, run_ids: Sequence[int]) -> dict[int, list[Finding]]:

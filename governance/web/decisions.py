@@ -29,14 +29,14 @@ def look_up() -> ResponseReturnValue:
     from governance.pipeline.explaining.issuing import issue  # slow to import, and seldom needed
 
     model, event_id = model_named(request.form["model"]), request.form["event"].strip()
+    store, who, now = site().store, visitor().name, site().clock()
     try:
-        which = {"version": request.form.get("version") or None, "moment": moment_asked("at", model)}
+        version, moment = request.form.get("version") or None, moment_asked("at", model)
         with _TURN:
-            found = issue(site().store, site().config, model, event_id, visitor().name, site().clock(), **which)
+            found = issue(store, site().config, model, event_id, who, now, version=version, moment=moment)
     except GovernanceError as error:
-        with site().store.writing() as connection:  # even a refusal tells whether the event exists
-            subject = personal.pseudonym(model.name, event_id)
-            activity.record(connection, visitor().name, "explain failed", subject, site().clock())
+        with store.writing() as connection:  # even a refusal tells whether the event exists
+            activity.record(connection, who, "explain failed", personal.pseudonym(model.name, event_id), now)
         return layout.page("web/search.html", problem=str(error)), 422
     letter = found.letter if request.form.get("show") == "letter" else None
     return layout.framed(letter or found.internal, "web/decision.html", found=found, is_letter=bool(letter))

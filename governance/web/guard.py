@@ -1,8 +1,8 @@
 """Which addresses the pages are offered on, which names they answer to, and what a browser may do with them."""
 
+import re
 from ipaddress import IPv4Address, IPv6Address, ip_address
 from itertools import chain
-from urllib.parse import urlsplit
 
 from flask import Response, abort, request
 
@@ -40,7 +40,7 @@ def check_address(spec: WebSpec, host: str) -> None:
 
 def check_request() -> None:
     """Another site can point a name of its own at this machine, and would then pass for us. It cannot with a number."""
-    name = urlsplit(f"//{request.host}").hostname or ""
+    name = re.sub(r":\d+$", "", request.host).strip("[]").lower()
     if not is_loopback(name) and not (site().guarded and (name in site().config.web.hosts or address(name))):
         abort(400, "The pages do not answer to this name. Use localhost, or set up sign-in and add it to web.hosts.")
     if any("\0" in text for text in chain([request.path], request.args.values(), request.form.values())):

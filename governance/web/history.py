@@ -59,7 +59,7 @@ def load(connection: sa.Connection, model: Monitored, until: datetime | None) ->
         windows=shown,
         newer=every[max(first - _PAGE, 0)] if first else None,
         older=next(iter(every[first + _PAGE :]), None),
-        trends=report and trends.section(report),
+        trends=trends.section(report) if report else None,
     )
 
 

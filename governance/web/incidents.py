@@ -1,5 +1,6 @@
 """The list of incidents, the steps of one, and a person's response to it."""
 
+from collections.abc import Callable
 from datetime import timedelta
 from functools import partial
 
@@ -9,7 +10,7 @@ from flask.typing import ResponseReturnValue
 from governance.alerts import responses
 from governance.config.web import Permission
 from governance.store import incidents
-from governance.store.incidents import Severity, State
+from governance.store.incidents import Incident, Severity, State
 from governance.web import layout
 from governance.web.access import needs
 from governance.web.site import site, visitor
@@ -45,7 +46,7 @@ def one(incident_id: int) -> str:
 def respond(incident_id: int) -> ResponseReturnValue:
     now, response = site().clock(), request.form["response"]
     days = _SNOOZES.get(request.form.get("for", ""), 0)
-    takers = {
+    takers: dict[str, Callable[..., Incident]] = {
         "acknowledged": responses.acknowledge,
         "snoozed": partial(responses.snooze, until=now + timedelta(days=days)),
         "resolved": responses.resolve,
@@ -57,5 +58,5 @@ def respond(incident_id: int) -> ResponseReturnValue:
     return redirect(url_for(".listing") if "list" in request.form else url_for(".one", incident_id=incident_id), 303)
 
 
-def _is_urgent(incident: incidents.Incident) -> bool:
+def _is_urgent(incident: Incident) -> bool:
     return incident.severity is Severity.CRITICAL and incident.state is State.OPEN

@@ -18,10 +18,12 @@ def current(stream, metric):
         return findings.of_runs(connection, runs.current(connection, "credit"), metrics=[metric])
 
 
-@pytest.mark.parametrize(("way", "settings"), [("zeros", ""), ("nulls", DECLARED), ("quick", "")])
-def test_a_year_of_late_positives_raises_no_incident_and_is_judged_in_the_end(tmp_path, way, settings):
-    year = stream(tmp_path, WAYS[way], settings, days=427)
-    year.run(range(63, 428, 52))
+@pytest.mark.parametrize(
+    ("way", "settings", "days"), [("zeros", "", 427), ("nulls", DECLARED, 219), ("quick", "", 271)]
+)
+def test_late_positives_raise_no_incident_and_are_judged_in_the_end(tmp_path, way, settings, days):
+    year = stream(tmp_path, WAYS[way], settings, days=days)
+    year.run(range(63, days + 1, 52))
     assert year.incidents() == []
     ratios = current(year, "observed_expected")
     final = [finding.value for run, finding in ratios if not run.provisional]

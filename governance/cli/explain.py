@@ -1,6 +1,7 @@
 """`governance explain` and `governance reasons`."""
 
 from contextlib import suppress
+from datetime import UTC, datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -19,9 +20,13 @@ from governance.cli.common import (
 )
 from governance.cli.recording import Who, name_of
 from governance.errors import InputError
+from governance.windows import instant, parse_time
+from governance.words import counted, number, signed
 
 if TYPE_CHECKING:
     from governance.cases import Case, Issued
+    from governance.config import Config, Monitored
+    from governance.config.explain import ExplainSpec
 
 app = typer.Typer()
 
@@ -47,18 +52,17 @@ def explain(
     verbose: Verbose = False,
 ) -> None:
     """Explain one decision: a record for your own files, and a letter to the customer."""
-    from datetime import UTC, datetime
+    from governance.pipeline.explaining.loading import Loader
 
-    from governance.config import load
+    loaded, chosen, spec = _configured(config, model)
+    loader = Loader(chosen)
+    loader.anticipate(spec.file(version))  # in a process of its own, while this one imports the rest
+
     from governance.pipeline.explaining import issuing
-    from governance.pipeline.explaining.setup import spec_of
     from governance.reports.files import safe_name
     from governance.store import Store
-    from governance.windows import instant, parse_time
 
-    loaded, now = load(config), datetime.now(UTC)
-    chosen = loaded.model(model)
-    spec_of(chosen)
+    now = datetime.now(UTC)
     if reissue and issue is not None:
         raise InputError("Give either --reissue or --issue.")
     moment = instant(parse_time(at, "--at"), chosen.timezone) if at else None
@@ -67,7 +71,16 @@ def explain(
             issued = issuing.earlier(store, chosen, event_id, issue, name_of(who), now)
         else:
             issued = issuing.issue(
-                store, loaded, chosen, event_id, name_of(who), now, version=version, moment=moment, again=reissue
+                store,
+                loaded,
+                chosen,
+                event_id,
+                name_of(who),
+                now,
+                version=version,
+                moment=moment,
+                again=reissue,
+                loader=loader,
             )
     paths = _write(issued, out or config.parent / "explanations" / safe_name(model))
     if as_json:
@@ -98,28 +111,22 @@ def reasons(
     verbose: Verbose = False,
 ) -> None:
     """Give the reasons for some ids, or for every adverse decision of a window, as rows of the table `reasons`."""
-    from datetime import UTC, datetime
-
     import msgspec
 
     from governance import tables
-    from governance.config import load
     from governance.pipeline.explaining import bulk
-    from governance.pipeline.explaining.setup import spec_of
     from governance.sources.lookup import listed_in
     from governance.store import Store
-    from governance.windows import instant, parse_time
-    from governance.words import counted
 
-    loaded, now = load(config), datetime.now(UTC)
-    chosen = loaded.model(model)
-    spec_of(chosen)
+    loaded, chosen, _ = _configured(config, model)
     if bool(event_ids or ids) == bool(window):
         raise InputError("Give either ids, as arguments or with --ids FILE, or --window DATE.")
     wanted = [*(event_ids or ()), *(listed_in(ids, chosen.columns.id) if ids else ())]
     period = chosen.calendar.holding(instant(parse_time(window, "--window"), chosen.timezone)) if window else None
     with Store(loaded.store.url.get_secret_value()) as store:
-        found = bulk.give(store, chosen, bulk.Request(wanted, period, version, reissue), name_of(who), now)
+        found = bulk.give(
+            store, chosen, bulk.Request(wanted, period, version, reissue), name_of(who), datetime.now(UTC)
+        )
     if out:
         tables.write(found.rows, out)
     if as_json:
@@ -141,6 +148,14 @@ def reasons(
         raise typer.Exit(1)
 
 
+def _configured(path: Path, name: str) -> "tuple[Config, Monitored, ExplainSpec]":
+    from governance.config import load
+    from governance.pipeline.explaining.setup import spec_of
+
+    config = load(path)
+    return config, config.model(name), spec_of(config.model(name))
+
+
 def _write(issued: "Issued", folder: Path) -> dict[str, str | None]:
     """Each issue has its own files, so that a later one never passes for the one that was sent."""
     from governance.reports.files import safe_name, write
@@ -159,7 +174,6 @@ def _write(issued: "Issued", folder: Path) -> dict[str, str | None]:
 def _print(case: "Case") -> None:
     from governance.cases import scale
     from governance.reports.explanation import by_size, headline
-    from governance.words import number, signed
 
     say(headline(case))
     for rank, reason in enumerate(case.reasons, start=1):

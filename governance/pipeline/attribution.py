@@ -17,7 +17,8 @@ from governance.explain import load
 from governance.pipeline.analysis import Analysis
 from governance.pipeline.claim import Claim
 from governance.pipeline.explaining import background, bulk, events, logged
-from governance.pipeline.explaining.explainer import Candidate, Explainer, no_model, output_order, read
+from governance.pipeline.explaining.explainer import Candidate, Explainer, no_model
+from governance.pipeline.explaining.loading import read
 from governance.pipeline.explaining.replay import Mask, Replay
 from governance.pipeline.explaining.setup import spec_of
 from governance.pipeline.feed import Feed
@@ -45,7 +46,6 @@ def validate(model: Monitored) -> None:
     first = next(sources.read(source, model.layout()), None)
     for file in spec.files:
         predictor = load(read(file), file, model)
-        output_order(predictor, model)
         if first is not None and np.isnan(predictor.score(first.slice(0, 1_000))).all():
             raise InputError(f"{file.name} can score none of the first events. Check what its columns should hold.")
         predictor.close()

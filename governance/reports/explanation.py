@@ -25,12 +25,19 @@ _METHODS = {
 
 
 def render(
-    look: ReportsSpec, model: Monitored, case: Case, incidents: Sequence[Incident], number: int, who: str, now: datetime
+    look: ReportsSpec,
+    model: Monitored,
+    case: Case,
+    incidents: Sequence[Incident] | None,
+    number: int,
+    who: str,
+    now: datetime,
 ) -> Issued:
+    """`incidents` is None where the event's window has not been evaluated."""
     wording = (model.explain or ExplainSpec()).letter
     shared = {"case": case, "zone": model.timezone, "now": now}
     sections = [*_reasons(case), *_workings(case, model), _inputs(case), _incidents(incidents), _record(case, model)]
-    troubled = {column for incident in incidents for column in incident.columns}
+    troubled = {column for incident in incidents or () for column in incident.columns}
     touched = listed([name for reason in case.reasons for name in reason.features if name in troubled])
     own = {"model": model, "headline": headline(case), "sections": sections, "incidents": incidents, "touched": touched}
     with pages.letterhead(look):
@@ -79,7 +86,7 @@ def _workings(case: Case, model: Monitored) -> Iterator[Section]:
     unit, end = scale(workings.origin.output), workings.base_value + sum(workings.contributions.values())
     intro = [
         f"The baseline is {number(workings.base_value, 4)}, from {workings.origin.baseline}. This event's inputs "
-        f"take it to {number(end, 4)}, and the replayed score is {workings.replayed_score:.6g}. "
+        f"take it to {number(end, 4)}, and the replayed score is {workings.replayed_score:,.8g}. "
         f"Contributions are in {unit}"
         + (", which are not points of probability." if "log_odds" in workings.origin.output else ".")
     ]
@@ -148,7 +155,9 @@ def _cell(cell: Cell) -> str:
     return "empty" if cell is None else cell
 
 
-def _incidents(incidents: Sequence[Incident]) -> Section:
+def _incidents(incidents: Sequence[Incident] | None) -> Section:
+    if incidents is None:
+        return Section("Incidents", ["Not known: this event's window had not been evaluated when this was issued."])
     if not incidents:
         return Section(
             "Incidents", ["None was open for this event's window, as far as was known when this was issued."]

@@ -32,6 +32,7 @@ def test_reasons_are_what_pushed_toward_refusal_summed_over_related_columns(proj
     assert grouped["reasons"][0]["contribution"] == pytest.approx(1.3)
     assert grouped["score"] == pytest.approx(expit(grouped["base_value"] + sum(grouped["contributions"].values())))
     assert texts(mixed) == ["How you applied"]
+    assert "had not been evaluated" in prose(grouped, "internal")
     letter = prose(grouped)
     assert letter.index("How you applied") < letter.index("Your income") < letter.index("contest")
     assert not re.search(r"(?i)shap|odds|score|model|threshold|baseline|draft|\d\.\d", letter)

@@ -2,11 +2,10 @@
 
 from collections.abc import Iterator
 from contextlib import AbstractContextManager
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from datetime import datetime
 from functools import cached_property
 from hashlib import sha256
-from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
@@ -14,15 +13,12 @@ import pyarrow as pa
 from governance.cases import Origin
 from governance.config import Monitored
 from governance.config.explain import ExplainSpec, ModelFile
-from governance.errors import InputError
-from governance.explain import Predictor, load
 from governance.pipeline.explaining import background
+from governance.pipeline.explaining.loading import Loader, how, read
 from governance.pipeline.explaining.replay import Replay, agree, logged_scores
 from governance.store import Store, models
 from governance.store.models import Background, Edition
 
-# Permission to run code is never taken from the store.
-_LOADING = {"model", "features", "categories", "iterations"}
 _CHANCE = 0.1  # the share of scores that another model might hit by accident
 
 
@@ -35,20 +31,18 @@ class Candidate:
 
     @property
     def loading(self) -> str:
-        return self.file.model_dump_json(include=_LOADING, exclude_defaults=True)
+        return how(self.file)
 
 
-@dataclass
 class Explainer(AbstractContextManager["Explainer"]):
-    store: Store
-    model: Monitored
-    spec: ExplainSpec
-    now: datetime
-    _loaded: dict[tuple[str, str], Predictor] = field(default_factory=dict)
+    def __init__(
+        self, store: Store, model: Monitored, spec: ExplainSpec, now: datetime, loader: Loader | None = None
+    ) -> None:
+        self.store, self.model, self.spec, self.now = store, model, spec, now
+        self._loader = loader or Loader(model)
 
     def __exit__(self, *_: object) -> None:
-        while self._loaded:
-            self._loaded.popitem()[1].close()
+        self._loader.close()
 
     def configured(self, version: str | None) -> Iterator[Candidate]:
         """Yield the model that the configuration names for a version, if it names one."""
@@ -71,9 +65,10 @@ class Explainer(AbstractContextManager["Explainer"]):
 
     def replay(self, candidate: Candidate, version: str | None, events: pa.Table, since: datetime | None) -> Replay:
         """Explain events by one model, and keep its file if it made their scores."""
-        predictor, used = self._predictor(candidate), candidate.background
+        predictor = self._loader.predictor(candidate.file, candidate.digest, lambda: self._content(candidate))
+        used = candidate.background
         found = predictor.explain(events, background.events_of(self.store, used))
-        order = output_order(predictor, self.model)
+        order = [predictor.classes.index(label) for label in self.model.columns.scores] or [0]
         scores, replayed = logged_scores(events, self.model), found.score.reshape(events.num_rows, -1)[:, order]
         agrees = agree(scores, replayed, self.spec.tolerance)
         if candidate.content and candidate.file.model and since and agrees.mean() > _CHANCE:
@@ -92,35 +87,9 @@ class Explainer(AbstractContextManager["Explainer"]):
     def _background(self) -> Background:
         return background.current(self.store, self.model, self.spec, self.now)
 
-    def _predictor(self, candidate: Candidate) -> Predictor:
-        key = candidate.digest, candidate.loading
-        if key not in self._loaded:
-            with self.store.reading() as connection:
-                content = models.content(connection, key[0]) if candidate.content is None else candidate.content
-            self._loaded[key] = load(content, candidate.file, self.model)
-        return self._loaded[key]
-
-
-def read(file: ModelFile) -> bytes:
-    """Return a model's bytes. A function has only its name."""
-    if file.function:
-        return file.function.encode()
-    path = file.model or Path()
-    try:
-        return path.read_bytes()
-    except OSError as error:
-        raise InputError(f"The model file {path} cannot be read: {error.strerror}. Correct explain.model.") from None
-
-
-def output_order(predictor: Predictor, model: Monitored) -> list[int]:
-    """Return the model's output for each score column: by the name of its class, or else in the same order."""
-    classes, theirs = list(model.columns.scores), [name.lower().removesuffix(".0") for name in predictor.classes]
-    if not classes:
-        return [0]
-    if len(theirs) != len(classes):
-        raise InputError(f"{predictor.name} has {len(theirs)} classes, but columns.scores names {len(classes)}.")
-    named = {name.lower() for name in classes} == set(theirs)
-    return [theirs.index(name.lower()) for name in classes] if named else list(range(len(classes)))
+    def _content(self, candidate: Candidate) -> bytes:
+        with self.store.reading() as connection:
+            return models.content(connection, candidate.digest) if candidate.content is None else candidate.content
 
 
 def no_model(version: str | None) -> str:

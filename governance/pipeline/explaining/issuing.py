@@ -9,10 +9,11 @@ from governance.errors import InputError
 from governance.pipeline.explaining import events
 from governance.pipeline.explaining.casework import Casework, news
 from governance.pipeline.explaining.explainer import Explainer
+from governance.pipeline.explaining.loading import Loader
 from governance.pipeline.explaining.setup import spec_of
 from governance.reports import explanation
 from governance.sources import lookup
-from governance.store import Store, activity, cases, incidents, personal
+from governance.store import Store, activity, cases, incidents, personal, runs
 from governance.windows import Window
 from governance.words import listed, quoted
 
@@ -28,6 +29,7 @@ def issue(
     version: str | None = None,
     moment: datetime | None = None,
     again: bool = False,
+    loader: Loader | None = None,
 ) -> Issued:
     """Return an event's documents, and note who asked. `version` and `moment` choose among events that share an id."""
     event_id = _permitted(store, model, event_id)
@@ -38,7 +40,7 @@ def issue(
 
     with store.reading() as connection:
         stored = {key: c for key, c in cases.current(connection, model.name, [event_id]).items() if is_meant(c.event)}
-    with Explainer(store, model, spec_of(model), now) as explainer:
+    with Explainer(store, model, spec_of(model), now, loader) as explainer:
         casework, found = Casework(explainer, again), []
         if not stored or not all(map(casework.stands, stored.values())):
             source, layout = sources.open_source(model.source), events.layout(model, explainer.spec)
@@ -56,8 +58,9 @@ def issue(
             return same[-1]
         cases.save(connection, model.name, news([case], stored), now)
         troubles = incidents.open_during(connection, model.name, model.calendar.holding(case.event.time))
+        watched = troubles or runs.holding(connection, model.name, case.event.time)
         number = history[-1].number + 1 if history else 1
-        issued = explanation.render(config.reports, model, case, troubles, number, who, now)
+        issued = explanation.render(config.reports, model, case, troubles if watched else None, number, who, now)
         cases.save_issued(connection, model.name, issued)
     return issued
 

@@ -1,9 +1,6 @@
 """Tables written for people to open, in a spreadsheet or in a program."""
 
-import os
-import secrets
 from collections.abc import Callable
-from contextlib import suppress
 from pathlib import Path
 from typing import BinaryIO
 
@@ -11,7 +8,8 @@ import msgspec
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from governance.errors import GovernanceError, InputError
+from governance import disk
+from governance.errors import InputError
 
 # A spreadsheet runs a cell that starts with one of these, or with its full-width twin, even inside quotes.
 _FORMULA = r"^([\t\r\n]|[\s\pZ]*[=+\-@\x{FF1D}\x{FF0B}\x{FF0D}\x{FF20}])"
@@ -22,19 +20,8 @@ def write(table: pa.Table, path: Path) -> None:
     writer = _WRITERS.get(path.suffix.lower())
     if writer is None:
         raise InputError(f"{path} names no format that can be written. End it with one of {', '.join(_WRITERS)}.")
-    draft = path.parent / f".{secrets.token_hex(8)}.tmp"
-    try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        with draft.open("wb") as file:
-            writer(table, file)
-            file.flush()
-            os.fsync(file.fileno())
-        draft.replace(path)
-    except OSError as error:
-        raise GovernanceError(f"{path} cannot be written: {error.strerror or error}.") from None
-    finally:
-        with suppress(OSError):
-            draft.unlink()
+    with disk.replacing(path) as file:
+        writer(table, file)
 
 
 def write_csv(table: pa.Table, file: BinaryIO) -> None:

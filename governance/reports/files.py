@@ -1,9 +1,6 @@
 """Reports on disk: a folder for each model, a file for each window, and an index of them all."""
 
-import os
 import re
-import secrets
-from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import datetime, time, tzinfo
 from hashlib import sha256
@@ -11,6 +8,7 @@ from pathlib import Path
 
 import sqlalchemy as sa
 
+from governance import disk
 from governance.config import Config, Monitored
 from governance.errors import GovernanceError
 from governance.findings import Status
@@ -63,20 +61,8 @@ def write_index(store: Store, config: Config) -> Path:
 
 
 def write(path: Path, content: str | bytes) -> None:
-    """Write a file whole or not at all, so that a reader never meets half of one."""
-    draft = path.parent / f".{secrets.token_hex(8)}.tmp"
-    try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        with draft.open("wb") as file:
-            file.write(content.encode(errors="replace") if isinstance(content, str) else content)
-            file.flush()
-            os.fsync(file.fileno())
-        draft.replace(path)
-    except OSError as error:
-        raise GovernanceError(f"{path} cannot be written: {error.strerror or error}.") from None
-    finally:
-        with suppress(OSError):
-            draft.unlink()
+    with disk.replacing(path) as file:
+        file.write(content.encode(errors="replace") if isinstance(content, str) else content)
 
 
 def remove_explanations(project: Path, model: str, event_id: str) -> None:

@@ -46,7 +46,8 @@ def key_figures(report: PeriodReport) -> Iterator[Table]:
 
 
 def outcomes(report: PeriodReport) -> Section:
-    intro, charts, tables = [_POOLED], [], []
+    intro, charts = [_POOLED], []
+    tables: list[Table] = []
     for pool in (pool for pool in report.pools if pool.stage is not Stage.INPUTS):
         title = _title(report, pool)
         tables += _tables(report, pool, pool.stage.capitalize(), pool.figures)

@@ -1,5 +1,6 @@
 """The sections that say who did what and when: incidents, changes, personal data, and the record behind it all."""
 
+import textwrap
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterator
 from typing import TypeVar
@@ -15,11 +16,12 @@ from governance.store.provenance import Made
 K = TypeVar("K", bound=Hashable)
 
 _MOST_REVISIONS = 40
+_LONGEST_QUERY = 400
 _FINDS = (Kind.OPENED, Kind.UPDATED, Kind.ESCALATED)
 _RECORD = (
     "Each run keeps its query, its row count, a digest of the data, its settings, its reference and the versions "
     "that made it. Given the head at the foot of this report, governance verify shows that no record has been "
-    "changed since, and with --recompute it reads the source again. Neither shows that the source's data was true."
+    "changed since. It can also read the source again and compare. It cannot show that the source's data was true."
 )
 
 
@@ -85,7 +87,8 @@ def record(report: PeriodReport) -> Section:
         for digest, made in _grouped(report, lambda each: each.model_digest).items()
     ]
     last = report.runs[-1]
-    made_with.append(("Query", report.during([last.window]), last.statement))
+    query = textwrap.shorten(last.statement, _LONGEST_QUERY, placeholder=" ... (the table runs holds it whole)")
+    made_with.append(("Query", report.during([last.window]), query))
     heads = ("Stage", "Runs", "Replaced", "Rows read", "Stored")
     tables = [Table("Runs", heads, stages, heads[1:4]), Table("Made with", ("What", "Windows", "Detail"), made_with)]
     return Section("Record", [_RECORD], tables=tables)

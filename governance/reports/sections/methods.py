@@ -14,7 +14,7 @@ def section(report: WindowReport) -> Section:
 
 def _table(check: Check, used: set[tuple[str, str]]) -> Table:
     rows = [
-        (metric.title, metric.name, metric.tolerance or "Not judged", _meaning(metric))
+        (metric.title, metric.name, metric.tolerance or "None, unless a limit is set", _meaning(metric))
         for metric in check.metrics
         if (check.name, metric.name) in used
     ]

@@ -87,7 +87,7 @@ def _numeric(name: str, now: Histogram, shape: Shape) -> list[Probe]:
     located = f"The median of {name} is {median}, against {was_median} in the reference."
     spread = f"The middle 80% of {name} runs from {low} to {high}, against {was_low} to {was_high} in the reference."
     if median == was_median or (low, high) == (was_low, was_high):  # as in a column of flags, where ties hide a move
-        mean, was = (number(shape.grid.means(each) @ each.counts / each.n) for each in (now, shape.histogram))
+        mean, was = (number(float(shape.grid.means(each) @ each.counts) / each.n) for each in (now, shape.histogram))
         averaged = f"The mean of {name} is {mean}, against {was} in the reference."
         located = averaged if median == was_median else located
         spread = averaged if (low, high) == (was_low, was_high) else spread

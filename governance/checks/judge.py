@@ -122,7 +122,7 @@ def _remarks(probe: Probe, status: Status, span: _Span, learned: Movement | None
 def _expects_otherwise(probe: Probe, learned: Movement) -> bool:
     """Whether single windows differ from the whole reference, which is what the finding's own sentence quotes."""
     offset = max(map(abs, (learned.offset, *learned.offsets.values())))
-    return not probe.anchored and probe.pooled is None and offset >= probe.least / 2
+    return not (probe.anchored or probe.signal.share or probe.pooled) and offset >= probe.least / 2
 
 
 def _is_relative(probe: Probe) -> bool:

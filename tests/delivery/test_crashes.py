@@ -16,6 +16,7 @@ import sqlalchemy as sa
 
 from governance.pipeline.claim import TERM
 from governance.scheduler import Service
+from governance.web.app import create_app
 from tests.conftest import unavailable
 from tests.delivery import mishaps
 from tests.delivery.parts import midnight
@@ -108,12 +109,14 @@ def test_the_service_outlives_restarts_of_its_store(office, receiver, cluster, m
     office.set_up(faulty=[16], rest=f'[store]\nurl = "{cluster.url}"').now = midnight(17)
     with office.project.store() as store:
         service = Service(office.config, store, lambda: office.now)
-        model = service.config.model("credit")
+        model, pages = service.config.model("credit"), create_app(service.config, store).test_client()
         with monkeypatch.context() as patched:
             patched.setattr(Service, "_go_on", lambda _, *progress: progress[1:2] == (1,) and cluster.crash())
             again = service.run(model)
         assert again == office.now + timedelta(minutes=1)
+        assert pages.get("/healthz").status_code == 503
         cluster.start()
+        assert pages.get("/healthz").status_code == 200
         assert office.project.sql("SELECT count(*) FROM runs WHERE stage = 'inputs'") == [(1,)]
 
         office.now, receiver.on_request = again, cluster.crash

@@ -75,3 +75,12 @@ def test_ctrl_c(begun):
     assert ending.said == "Error: Interrupted. What was finished is stored, and the next run takes up the rest.\n"
     assert begun.project.sql("SELECT count(*) FROM runs WHERE stage = 'inputs'") == [(2,)]
     assert begun.project.sql("SELECT name FROM leases") == []
+
+
+def test_a_backup_takes_the_place_of_a_lost_store(begun):
+    store = begun.project.folder / "governance.db"
+    with closing(sqlite3.connect(store)) as database:
+        database.execute("VACUUM INTO ?", [str(store.with_name("backup.db"))])
+    begun.run(16)
+    store.with_name("backup.db").replace(store)
+    assert begun.run(17).models[0].evaluated == 2

@@ -103,6 +103,8 @@ def test_two_servers_share_a_store_and_stop_cleanly(office, receiver, new_databa
             assert time.monotonic() < deadline
             time.sleep(0.1)
         assert [requests.get(f"{url}/healthz").json() for url in urls] == [{"status": "ok"}] * 2
+        assert "1 unresolved incident" in requests.get(urls[1]).text
+        assert requests.post(f"{urls[1]}/sign-in", data="x" * 70_000).status_code == 413
         families = text_string_to_metric_families(requests.get(f"{urls[0]}/metrics").text)
     finally:
         for server in servers:

@@ -32,7 +32,7 @@ def only_channel(office, url, more=""):
     return "--config", office.project.config
 
 
-def test_email_waits_for_its_server(office):
+def test_email_waits_for_its_server(breached):
     class Inbox(list):
         async def handle_DATA(self, server, session, envelope):  # noqa: N802
             self.append(message_from_bytes(envelope.content, policy=policy.default))
@@ -40,14 +40,13 @@ def test_email_waits_for_its_server(office):
 
     with socket.create_server(("127.0.0.1", 0)) as spare:
         port, inbox = spare.getsockname()[1], Inbox()
-    office.set_up(faulty=[16]).project.configure().run()
-    only_channel(office, f"mailto://127.0.0.1:{port}?from=monitor@example.com&to=team@example.com")
-    office.tick()
-    assert office.project.sql("SELECT state, attempts FROM outbox") == [("pending", 1)]
+    only_channel(breached, f"mailto://127.0.0.1:{port}?from=monitor@example.com&to=team@example.com")
+    breached.tick()
+    assert breached.project.sql("SELECT state, attempts FROM outbox") == [("pending", 1)]
     server = Controller(inbox, hostname="127.0.0.1", port=port)
     server.start()
     try:
-        office.tick(2)
+        breached.tick(2)
     finally:
         server.stop()
     (mail,) = inbox
@@ -55,11 +54,11 @@ def test_email_waits_for_its_server(office):
     assert f"{day(16)}.html" in mail.get_body(["plain"]).get_content()
 
 
-def test_pagerduty_is_triggered_and_resolved_under_one_key(office, receiver):
-    only_channel(office.set_up(faulty=[16]), PAGERDUTY)
-    office.run(17)
-    office.respond("resolve")
-    office.tick()
+def test_pagerduty_is_triggered_and_resolved_under_one_key(breached, receiver):
+    only_channel(breached, PAGERDUTY)
+    breached.tick()
+    breached.respond("resolve")
+    breached.tick()
     trigger, resolve = (request.body for request in receiver.requests)
     assert (trigger["event_action"], resolve["event_action"]) == ("trigger", "resolve")
     assert trigger["dedup_key"] == resolve["dedup_key"]
@@ -81,14 +80,15 @@ def test_a_level_from_the_data_is_only_text_in_a_chat(office, receiver, url):
 
 @pytest.mark.parametrize("url", [SLACK, TEAMS, PAGERDUTY, "http://user:0SECRET0@hook.invalid/0SECRET0"])
 @pytest.mark.parametrize(("status", "state"), [(400, "refused"), (429, "throttled"), (500, "pending")])
-def test_a_failure_is_told_by_its_status_and_never_by_its_url(cli, office, receiver, caplog, url, status, state):
-    office.set_up(faulty=[14], days=15).project.configure().run(15)
-    receiver.usual, config = status, only_channel(office, url)
-    office.tick()
+def test_a_failure_is_told_by_its_status_and_never_by_its_url(cli, breached, receiver, caplog, url, status, state):
+    receiver.usual, config = status, only_channel(breached, url)
+    breached.tick()
     tried, listed = cli("alerts", "test", "--verbose", *config), cli("alerts", "outbox", "--json", *config)
     assert (tried.exit_code, json.loads(listed.stdout)[0]["state"]) == (1, state)
     assert f"team: HTTP {status}" in tried.stderr
-    assert "SECRET" not in tried.output + listed.output + caplog.text + str(office.project.sql("SELECT * FROM outbox"))
+    assert "SECRET" not in tried.output + listed.output + caplog.text + str(
+        breached.project.sql("SELECT * FROM outbox")
+    )
 
 
 def test_alerts_test_needs_no_store_and_sends_the_headers(cli, office, receiver):

@@ -61,7 +61,7 @@ def test_every_form_needs_its_own_sessions_token(bank):
 
 def test_the_host_header_is_checked(bank):
     def answered(client):
-        hosts = ("localhost:8000", "127.0.0.1", "[::1]:8000", "Models.example", "192.0.2.7", "other.example", "a b")
+        hosts = ("localhost:8000", "127.0.0.1", "[::1]:8000", "Models.example", "192.0.2.7", "other.example", "[abc]")
         return [host for host in hosts if client.get("/healthz", headers={"Host": host}).status_code == 200]
 
     assert answered(bank.visit()) == ["localhost:8000", "127.0.0.1", "[::1]:8000"]

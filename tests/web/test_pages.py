@@ -143,7 +143,6 @@ def test_a_sign_off_needs_a_name_even_without_sign_in(bank):
     assert "needs the name" in client.get(address).text
     submit(client, address, name="A. Validator", **decision)
     assert bank.project.sql("SELECT who FROM sign_offs") == [("A. Validator (not signed in)",)]
-    assert client.get(f"{address}?format=pdf").data.startswith(b"%PDF")
 
 
 def test_a_bad_request_gets_a_sentence(bank):

@@ -66,7 +66,8 @@ class Maturity:
         place = bisect_left(self._looks, True, key=lambda look: look.window.end <= window.end)
         start = window.end - LONGEST_SPAN * self.model.window.nominal
         pool = [look for look in self._looks[place : place + LONGEST_SPAN] if look.window.end > start]
-        if not pool or self._looks[-1].window.start > start:
+        resumed = not pool or pool[-1].window.start > start + (window.end - start) / 3
+        if resumed or self._looks[-1].window.start > start:  # traffic has not run for long enough to tell
             return None
         rows, expected = sum(look.intake.rows for look in pool), sum(look.intake.expected for look in pool)
         seen, rarer = sum(look.intake.positives for look in pool), min(expected, rows - expected)

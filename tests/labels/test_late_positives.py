@@ -1,5 +1,8 @@
 """Whole histories, with weekly windows to be quick. benchmarks/late_labels.py runs the same night by night."""
 
+import sqlite3
+from contextlib import closing
+
 import pytest
 
 from benchmarks.late_labels import WAYS, Stream
@@ -102,6 +105,14 @@ def test_a_model_too_thin_to_judge_however_it_is_pooled_raises_an_incident(tmp_p
     thin = Stream(tmp_path, "outcome", 'window = "1h"', days=5, reference=4, per_day=12)
     thin.run([5])
     assert any("Use a longer window" in summary for _, summary in thin.incidents())
+
+
+def test_the_first_window_after_a_long_pause_is_not_called_too_thin(tmp_path):
+    paused = Stream(tmp_path, "outcome", 'window = "1h"', days=6, reference=5, per_day=480)
+    with closing(sqlite3.connect(tmp_path / "events.db")) as database, database:
+        database.execute("DELETE FROM truth WHERE day BETWEEN 1 AND 5")
+    paused.run([5.25])
+    assert {finding.status for _, finding in current(paused, "labels_overdue")} == {"ok"}
 
 
 def test_a_window_whose_labels_never_come_is_let_go(tmp_path):

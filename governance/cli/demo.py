@@ -30,4 +30,16 @@ def demo(
     if not as_json:
         say("\n".join(["These faults were planted:", *(f"  - {fault}" for fault in built.planted), ""]))
     print_outcome(outcome, config, as_json=as_json)
+    if not as_json:
+        ideas = (
+            "alerts list",
+            f"explain credit {built.declined}",
+            "report credit --period 2026-Q2",
+            "recalibrate credit",
+            "baseline credit",
+            "triage card_fraud",
+            "verify",
+            "serve",
+        )
+        say("\n".join(["", f"Next, in {folder}:", *(f"  governance {idea}" for idea in ideas)]))
     raise typer.Exit(1 if any(each.error for each in outcome.models) else 0)

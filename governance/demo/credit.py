@@ -1,5 +1,6 @@
 """Loan applications, the model that scores their risk of default, and the three things that go wrong with it."""
 
+from dataclasses import dataclass
 from datetime import date, timedelta
 
 import numpy as np
@@ -30,13 +31,27 @@ _LEVELS = {
 }
 
 
-def scored_events(rng: np.random.Generator) -> pd.DataFrame:
+@dataclass(frozen=True)
+class Lending:
+    model: HistGradientBoostingClassifier
+    training: pd.DataFrame
+    events: pd.DataFrame
+
+
+def simulate(rng: np.random.Generator) -> Lending:
     """Train the model on the months before the demo starts, then score each application since."""
     past = Traffic.draw(rng, START - timedelta(days=112), START, weekday=1_400, weekend=900)
-    model = _train(*_applications(rng, past))
-    traffic = Traffic.draw(rng, START, END, weekday=1_400, weekend=900)
-    features, defaulted = _applications(rng, traffic)
-    return features.assign(scored_at=traffic.times, p_default=model.predict_proba(features)[:, 1], defaulted=defaulted)
+    known = _applications(rng, past)
+    model = _train(*known)
+
+    def scored(traffic: Traffic, features: pd.DataFrame, defaulted: np.ndarray) -> pd.DataFrame:
+        scores = model.predict_proba(features)[:, 1]
+        return features.assign(scored_at=traffic.times, p_default=scores, defaulted=defaulted)
+
+    since = Traffic.draw(rng, START, END, weekday=1_400, weekend=900)
+    events = scored(since, *_applications(rng, since))
+    ages = rng.choice(["under 30", "30 to 59", "60 and over"], since.size, p=[0.25, 0.6, 0.15])
+    return Lending(model, scored(past, *known), events.assign(age_band=ages))
 
 
 def _train(features: pd.DataFrame, defaulted: np.ndarray) -> HistGradientBoostingClassifier:

@@ -12,6 +12,8 @@ from sklearn.preprocessing import FunctionTransformer, OneHotEncoder
 
 from governance.demo.days import END, START, Traffic
 
+_DISPUTE_DAYS = 7
+
 
 def scored_events(rng: np.random.Generator) -> pd.DataFrame:
     """Train the model on the forty weeks before the demo starts, then score each payment since."""
@@ -19,7 +21,11 @@ def scored_events(rng: np.random.Generator) -> pd.DataFrame:
     model = _train(*_payments(rng, past))
     traffic = Traffic.draw(rng, START, END, weekday=900, weekend=1_200)
     features, fraudulent = _payments(rng, traffic)
-    return features.assign(scored_at=traffic.times, p_fraud=model.predict_proba(features)[:, 1], fraudulent=fraudulent)
+    # A fraud is reported within days. Any other payment is known to be good only after a week.
+    days = np.where(fraudulent, rng.uniform(0, _DISPUTE_DAYS, traffic.size), _DISPUTE_DAYS)
+    known = traffic.times + (days * 86_400).astype("timedelta64[s]") < np.datetime64(END)
+    scores = model.predict_proba(features)[:, 1]
+    return features.assign(scored_at=traffic.times, p_fraud=scores, fraudulent=np.where(known, fraudulent, np.nan))
 
 
 def _train(features: pd.DataFrame, fraudulent: np.ndarray) -> Pipeline:

@@ -7,6 +7,7 @@ import pytest
 
 from governance import config, demo
 from governance.demo import folder
+from governance.demo.credit import Lending
 from governance.errors import InputError
 from governance.stats.calibration import calibration_line, ece, in_the_large
 from governance.stats.ranking import auc
@@ -35,8 +36,8 @@ def events(built, models):
 @pytest.fixture
 def few_events(monkeypatch):
     """Skip the simulation where only the folder is under test."""
-    events = pd.DataFrame({"scored_at": pd.to_datetime(["2026-01-05 12:00"])})
-    monkeypatch.setattr(folder, "_simulate", lambda: {"credit_events": events})
+    events = pd.DataFrame({"scored_at": pd.to_datetime(["2026-01-05 12:00"]), "p_default": 0.5})
+    monkeypatch.setattr(folder, "_simulate", lambda: (Lending(None, events, events), events))
 
 
 def split(events, day):
@@ -51,9 +52,9 @@ def test_the_configuration_describes_the_events(built, models, events):
         assert list(events[name].scored_at.dt.floor("D").unique()) == list(days)
 
 
-@pytest.mark.parametrize(("name", "healthy_until"), [("credit", "2026-05-11"), ("card_fraud", "2026-06-01")])
+@pytest.mark.parametrize(("name", "healthy_until"), [("credit", "2026-05-11"), ("card_fraud", "2026-05-25")])
 def test_a_healthy_model_is_calibrated_and_useful(models, events, name, healthy_until):
-    healthy, _ = split(events[name], healthy_until)
+    healthy, _ = split(events[name].dropna(subset=models[name].columns.label), healthy_until)
     tally = Tally.of(healthy[models[name].columns.label], healthy[models[name].columns.score])
     assert calibration_line(tally).slope.value == pytest.approx(1, abs=0.05)
     assert in_the_large(tally).value == pytest.approx(0, abs=0.05)
@@ -88,7 +89,14 @@ def test_a_second_demo_replaces_the_first_and_leaves_other_files(tmp_path):
     for name in ("governance.db", "governance.db-wal", "reports/index.html", "notes.txt"):
         (tmp_path / name).write_text("old")
     assert demo.build(tmp_path) == first
-    assert {path.name for path in tmp_path.glob("[!.]*")} == {"events.db", "governance.toml", "notes.txt"}
+    assert {path.stem for path in tmp_path.glob("[!.]*")} == {
+        "events",
+        "credit",
+        "credit_training",
+        "governance",
+        "notes",
+    }
+    assert not (tmp_path / "governance.db").exists()
 
 
 @pytest.mark.parametrize("target", [".", "governance.toml"])

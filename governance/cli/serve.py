@@ -42,8 +42,13 @@ def serve(
     preflight.validate_channels(loaded)
     with _listen(host, port) as listener, Store(loaded.store.url.get_secret_value()) as store:
         _log_as_json()
-        limits = {"max_request_body_size": guard.LARGEST_REQUEST, "max_request_header_size": guard.LARGEST_REQUEST}
-        pages = create_server(create_app(loaded, store), sockets=[listener], ident="governance", **limits)
+        pages = create_server(
+            create_app(loaded, store),
+            sockets=[listener],
+            ident="governance",
+            max_request_body_size=guard.LARGEST_REQUEST,
+            max_request_header_size=guard.LARGEST_REQUEST,
+        )
         if not guard.is_loopback(host) and not loaded.web.https:
             log.warning("Passwords and pages cross the network unencrypted. Put HTTPS in front, and set web.https.")
         url = f"http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}"

@@ -10,13 +10,13 @@ import sqlalchemy as sa
 from governance.config import Monitored
 from governance.findings import Status
 from governance.reports import window
+from governance.reports.overview import timeline
 from governance.reports.section import Section
 from governance.reports.sections import trends
 from governance.runs import Stage
 from governance.store import glances, issued
 from governance.store.glances import Verdict
 from governance.store.issued import Issue, SignOff
-from governance.web.standing import timeline
 from governance.windows import Window
 
 _PAGE = 15  # windows

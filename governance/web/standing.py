@@ -10,6 +10,7 @@ from governance.config import Monitored
 from governance.findings import Finding, Status, verdict
 from governance.pipeline.timetable import next_run
 from governance.reports import labels, story
+from governance.reports.overview import timeline
 from governance.store import attempts, glances, incidents
 from governance.store.attempts import Attempts
 from governance.store.glances import Verdict
@@ -47,14 +48,6 @@ def of(connection: sa.Connection, models: Iterable[Monitored], now: datetime) ->
         own = [incident for incident in unresolved if incident.model == model.name]
         standings.append(Standing(model, *_told(findings, lapse), lapse, timeline(found), own))
     return sorted(standings, key=lambda each: (not each.incidents, each.status is Status.OK, each.status.rank))
-
-
-def timeline(found: Iterable[Verdict]) -> dict[Window, Status]:
-    """Return each window's most pressing status over its stages, oldest first."""
-    worst: dict[Window, Status] = {}
-    for run in sorted(found, key=lambda run: (run.window.start, -run.status.rank)):
-        worst[run.window] = run.status
-    return worst
 
 
 def _recent(connection: sa.Connection, model: Monitored) -> list[Verdict]:

@@ -1,5 +1,7 @@
 """The command line. Commands import what they need when they run, so that `--help` is quick."""
 
+import os
+
 import typer
 
 from governance import __version__
@@ -49,4 +51,6 @@ def _options(_: bool = typer.Option(False, "--version", callback=_version, help=
 
 
 def main() -> None:
+    # The matrices here are small. BLAS's threads would spin beside ours, and starting them slows NumPy's import.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     app(prog_name="governance")

@@ -34,7 +34,7 @@ def demo(
         ideas = (
             "alerts list",
             f"explain credit {built.declined}",
-            "report credit --period 2026-Q2",
+            "report credit --period 2026-03..2026-05",
             "recalibrate credit",
             "baseline credit",
             "triage card_fraud",

@@ -1,6 +1,6 @@
 """Exact SHAP values of sums of trees and of columns, with the event's own columns as the players."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from importlib import import_module
 from types import ModuleType
 from typing import Any
@@ -13,6 +13,7 @@ from governance.explain.records import Floats
 from governance.explain.trees import Bools, Ints, Tree
 
 _PROBES = 200
+_FEATURES_A_CALL = 25
 PYTHON_LEAVES = 100_000  # rows times leaves that plain Python walks in about the time that Numba takes to start
 
 
@@ -66,12 +67,20 @@ def _owners(term: Term, frames: tuple[Any, Any], encoded: Floats) -> Ints | None
     shift = np.roll(np.arange(len(places)), 1)
     owners = np.zeros(encoded.shape[1], np.int64)  # a constant column contributes nothing, whoever owns it
     unowned = np.asarray(varying.any(axis=0))
-    for feature, name in enumerate(probes):
-        shifted = probes.copy()
-        shifted[name] = probes[name].array.take(shift)
-        after = term.encode(shifted)
+    for feature, after in enumerate(_each_shifted(term, probes, shift)):
         moved = ~_same(after, before).all(axis=0)
         if not _same(after[:, moved], before[shift][:, moved]).all():
             return None
         owners[moved], unowned[moved] = feature, False
     return None if unowned.any() else owners
+
+
+def _each_shifted(term: Term, probes: Any, shift: Ints) -> Iterator[Floats]:
+    """Encode the probes once for each feature, with that one shifted. A call costs more than its rows do."""
+    rows = np.arange(len(probes))
+    for start in range(0, probes.shape[1], _FEATURES_A_CALL):
+        names = probes.columns[start : start + _FEATURES_A_CALL]
+        stacked = probes.take(np.tile(rows, len(names))).reset_index(drop=True)
+        for name in names:
+            stacked[name] = probes[name].array.take(np.concatenate([shift if n == name else rows for n in names]))
+        yield from np.split(term.encode(stacked), len(names))

@@ -11,6 +11,7 @@ import traceback
 import weakref
 from contextlib import suppress
 from pathlib import Path
+from subprocess import DEVNULL, PIPE
 from typing import IO, Any, cast
 
 from governance.errors import GovernanceError, InputError, explained
@@ -24,7 +25,9 @@ class Worker:
         self._name = name
         self._turn = threading.Lock()
         command = [sys.executable, "-c", _START, *sys.path, str(Path(__file__).parents[2])]
-        process = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL)
+        # OpenMP's threads spin while they wait, which on a busy machine makes a small prediction many times slower.
+        environment = {"OMP_WAIT_POLICY": "passive"} | dict(os.environ)
+        process = subprocess.Popen(command, stdin=PIPE, stdout=PIPE, stderr=DEVNULL, env=environment)
         self._requests, self._replies = cast(IO[bytes], process.stdin), cast(IO[bytes], process.stdout)
         self._kill = process.kill
         self.close = weakref.finalize(self, _stop, process)

@@ -94,7 +94,7 @@ def _cluster(address: str, stack: ExitStack) -> Workers:
     try:
         from distributed import Client
     except ImportError:
-        raise InputError('A Dask scheduler needs the dask extra. In the clone, run: pip install ".[dask]"') from None
+        raise InputError("A Dask scheduler needs an extra. Run: pip install 'model-governance[dask]'") from None
 
     def count() -> int:
         try:

@@ -17,7 +17,9 @@ leases = sa.Table(
 
 def holder(connection: sa.Connection, name: str, now: datetime) -> str | None:
     """Return who holds a lease that has not run out."""
-    return connection.scalar(sa.select(leases.c.holder).where(leases.c.name == name, leases.c.expires_at > now))
+    query = sa.select(leases.c.holder).where(leases.c.name == name, leases.c.expires_at > now)
+    found: str | None = connection.scalar(query)
+    return found
 
 
 def take(connection: sa.Connection, name: str, holder: str, until: datetime) -> None:

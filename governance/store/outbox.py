@@ -1,6 +1,6 @@
 """Every message for every channel, kept from before it is sent until after it has arrived."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from datetime import datetime
 from enum import StrEnum
 
@@ -93,4 +93,4 @@ def all_discarded(connection: sa.Connection, last: Entry) -> bool:
 
 def _select(connection: sa.Connection, *conditions: sa.ColumnElement[bool]) -> list[Entry]:
     rows = connection.execute(sa.select(outbox).where(*conditions).order_by(outbox.c.id))
-    return [Entry(**row._asdict() | {"state": State(row.state)}) for row in rows]
+    return [replace(Entry(**row._asdict()), state=State(row.state)) for row in rows]

@@ -52,7 +52,7 @@ def test_a_file_saved_the_ordinary_way(tmp_path, monkeypatch, content, kept_byte
 
 
 def test_compression(tmp_path):
-    assert events(tmp_path / "e.csv.gz", gzip.compress(CLEAN.encode())) == EVENTS
+    assert events(tmp_path / "e.csv.gz", gzip.compress(CLEAN.encode(), mtime=0)) == EVENTS
     assert events(tmp_path / "e.csv.bz2", bz2.compress(CLEAN.encode())) == EVENTS
     assert events(tmp_path / "e.CSV.zst", pa.compress(CLEAN.encode(), "zstd", asbytes=True)) == EVENTS
     with zipfile.ZipFile(tmp_path / "e.zip", "w") as archive:
@@ -114,7 +114,7 @@ def test_settings_settle_what_is_ambiguous(tmp_path):
         ("e.csv", CLEAN.partition("\n")[2], "no header"),
         ("e.csv", CLEAN.encode("utf-16"), "not UTF-8"),
         ("e.csv", CLEAN.replace("NA", "é").encode("cp1252"), "not UTF-8"),
-        ("e.csv.gz", gzip.compress(CLEAN.encode())[:30], "cannot be read"),
+        ("e.csv.gz", gzip.compress(CLEAN.encode(), mtime=0)[:30], "cannot be read"),
         ("e.parquet", CLEAN, "cannot be read"),
         ("e.xlsx", CLEAN, "cannot be read"),
         ("e.jsonl", '{"day": 1}\n{"day"', "line 2"),

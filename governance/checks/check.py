@@ -91,6 +91,10 @@ class Metric:
     unit: Literal["number", "share", "count"] = "number"
     source: str = ""
 
+    @property
+    def description(self) -> str:
+        return f"{self.meaning} Source: {self.source}." if self.source else self.meaning
+
 
 @dataclass(frozen=True)
 class Measure:

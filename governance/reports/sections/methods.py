@@ -1,7 +1,6 @@
 """How verdicts are reached and what each metric means, from the catalogue."""
 
 from governance.checks.catalogue import CHECKS, METHOD, Check
-from governance.checks.check import Metric
 from governance.reports.contents import WindowReport
 from governance.reports.section import Section, Table
 
@@ -14,13 +13,9 @@ def section(report: WindowReport) -> Section:
 
 def _table(check: Check, used: set[tuple[str, str]]) -> Table:
     rows = [
-        (metric.title, metric.name, metric.tolerance or "None, unless a limit is set", _meaning(metric))
+        (metric.title, metric.name, metric.tolerance or "None, unless a limit is set", metric.description)
         for metric in check.metrics
         if (check.name, metric.name) in used
     ]
     heads = ("Measure", "Stored as", "Least effect that breaches", "Meaning")
     return Table(f"{check.name.capitalize()}: {check.question}", heads, rows, folded=True)
-
-
-def _meaning(metric: Metric) -> str:
-    return f"{metric.meaning} Source: {metric.source}." if metric.source else metric.meaning

@@ -38,8 +38,9 @@ def triage(
     """Decide and rank a window's events under uncertainty: by default, those of the last event's window."""
     from governance import tables
     from governance.config import load
-    from governance.pipeline import preflight, triage
+    from governance.pipeline import preflight
     from governance.pipeline.claim import system_clock
+    from governance.pipeline.fitting import triage
     from governance.reports import labels
     from governance.summaries.logged import terms
     from governance.windows import instant, parse_time

@@ -6,10 +6,11 @@ from itertools import groupby
 
 from governance.checks.evaluate import stages
 from governance.config import Monitored
-from governance.pipeline import attribution, fitted
 from governance.pipeline.claim import Claim
 from governance.pipeline.evaluator import Evaluator
+from governance.pipeline.explaining import stage as explanations
 from governance.pipeline.feed import Feed
+from governance.pipeline.fitting import stage as uncertainty
 from governance.pipeline.planning import Planner, Task
 from governance.pipeline.references import References, Stored
 from governance.pipeline.watch import Watch
@@ -28,7 +29,7 @@ def catch_up(
     references = References(model, feed, claim, watch=watch)
     if not references.ended(model.reference, as_of):
         return 0
-    wanted = attribution.analysis(model, feed, claim), fitted.analysis(model, feed, references, as_of)
+    wanted = explanations.analysis(model, feed, claim), uncertainty.analysis(model, feed, references, as_of)
     analyses = [analysis for analysis in wanted if analysis]
     every = (*stages(model), *(analysis.stage for analysis in analyses))
     planner = Planner(model, every, feed, claim.store, watch, as_of, redo_since)
@@ -44,7 +45,7 @@ def catch_up(
         progress(model.name, done, len(tasks))
     if tasks or planner.covered != watch.done:
         watch.save(planner.covered)
-    attribution.keep_reasons(model, feed, claim)
+    explanations.keep_reasons(model, feed, claim)
     return len(tasks)
 
 

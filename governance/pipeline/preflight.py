@@ -5,8 +5,9 @@ from governance.alerts import transports
 from governance.checks import limits
 from governance.config import Config, Monitored
 from governance.errors import InputError, suggest
-from governance.pipeline import attribution, fitted
+from governance.pipeline.explaining import stage as explanations
 from governance.pipeline.feed import Feed
+from governance.pipeline.fitting import stage as uncertainty
 from governance.pipeline.references import reference_feed
 from governance.sources.groups import refuse_crowded
 from governance.store import Store
@@ -28,8 +29,8 @@ def validate(model: Monitored) -> str:
     for spec in (model.reference, *(version.reference for version in model.versions.values())):
         if next(reference_feed(spec, feed).batches(), None) is None and spec.source:
             raise InputError(f"The reference of model {model.name!r} has no events.")
-    attribution.validate(model)
-    fitted.validate(model)
+    explanations.validate(model)
+    uncertainty.validate(model)
     return feed.source.name
 
 

@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 
 from governance.errors import GovernanceError, InputError
-from governance.pipeline.fits import Fits, seen
+from governance.pipeline.fitting.fits import Fits, seen
 from governance.runs import Stage, Summaries
 from governance.stats.intervals import LEVEL, Intervals
 from governance.summaries import segments

@@ -13,8 +13,8 @@ from governance.summaries.logged import fits_intervals, needs_fit
 def analysis(model: Monitored, feed: Feed, references: References, as_of: datetime) -> Analysis | None:
     if not needs_fit(model):
         return None
-    from governance.pipeline.fits import Fits
-    from governance.pipeline.uncertainty import Uncertainty
+    from governance.pipeline.fitting.fits import Fits
+    from governance.pipeline.fitting.summarizing import Uncertainty
 
     def ready(spec: ReferenceSpec) -> bool:
         return references.ended(spec, as_of) and (not fits_intervals(model) or references.has_final_outcomes(spec))
@@ -26,7 +26,7 @@ def validate(model: Monitored) -> None:
     """Raise if the stage could not run, for `governance validate`."""
     if not needs_fit(model):
         return
-    from governance.pipeline.fits import training_of
+    from governance.pipeline.fitting.fits import training_of
 
     if training := training_of(model):
         feed = reference_feed(training, Feed(sources.open_source(model.source), model))

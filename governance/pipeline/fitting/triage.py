@@ -15,7 +15,7 @@ from governance.config import Monitored, ReferenceSpec, parse
 from governance.config.uncertainty import UncertaintySpec
 from governance.errors import InputError
 from governance.pipeline.feed import Feed
-from governance.pipeline.fits import Fits
+from governance.pipeline.fitting.fits import Fits
 from governance.stats.decisions import escalate, priority, queue
 from governance.summaries import rows
 from governance.summaries.logged import Terms, fits_intervals, logged, logs_intervals, needs_fit, scores_of, terms

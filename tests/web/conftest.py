@@ -7,7 +7,7 @@ from typer.testing import CliRunner
 from governance.cli import app
 from governance.config import load
 from governance.pipeline import nightly
-from tests.delivery.parts import midnight
+from tests.pipeline.delivery.parts import midnight
 from tests.project import Project, events
 from tests.web.parts import EXPLAIN, MARKUP, MODEL, PASSWORD, Bank, save_model
 

@@ -13,7 +13,7 @@ from werkzeug.security import generate_password_hash
 from governance.config import load
 from governance.web import users
 from governance.web.app import create_app
-from tests.delivery.parts import midnight
+from tests.pipeline.delivery.parts import midnight
 from tests.project import Project
 
 PASSWORD = "a long enough password"

@@ -10,7 +10,7 @@ from governance.pipeline import nightly
 from governance.reports import story
 from governance.store import findings, runs
 from governance.store.verification import verify
-from tests.delivery.parts import midnight
+from tests.pipeline.delivery.parts import midnight
 from tests.project import day, events
 from tests.web.parts import MARKUP, submit
 

@@ -2,7 +2,7 @@ import shutil
 
 import pytest
 
-from tests.delivery.parts import Office, Receiver, midnight
+from tests.pipeline.delivery.parts import Office, Receiver, midnight
 from tests.project import Project
 
 

@@ -14,7 +14,7 @@ from prometheus_client.parser import text_string_to_metric_families
 from governance.config import load
 from governance.pipeline.timetable import run_times
 from governance.scheduler import Service
-from tests.delivery.parts import midnight
+from tests.pipeline.delivery.parts import midnight
 from tests.project import START, events
 
 LONDON = 'timezone = "Europe/London"\n'  # its clocks change at 01:00 UTC on 29 March and 25 October 2026

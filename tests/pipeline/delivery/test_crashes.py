@@ -18,8 +18,8 @@ from governance.pipeline.claim import TERM
 from governance.scheduler import Service
 from governance.web.app import create_app
 from tests.conftest import unavailable
-from tests.delivery import mishaps
-from tests.delivery.parts import midnight
+from tests.pipeline.delivery import mishaps
+from tests.pipeline.delivery.parts import midnight
 from tests.project import events
 
 STAGES = {

@@ -7,7 +7,7 @@ from email.utils import format_datetime
 import pytest
 
 from governance.pipeline import delivery
-from tests.delivery.parts import SILENCE, midnight
+from tests.pipeline.delivery.parts import SILENCE, midnight
 from tests.project import day
 
 

@@ -7,7 +7,7 @@ from contextlib import closing, contextmanager
 import pytest
 import sqlalchemy as sa
 
-from tests.delivery import mishaps
+from tests.pipeline.delivery import mishaps
 from tests.project import day
 
 

@@ -25,6 +25,8 @@ class Status(StrEnum):
         return self in (Status.BREACH, Status.WARN, Status.OK)
 
 
+FLAGS = (Status.BREACH, Status.WARN)  # what a judged finding is when it does not pass
+PROBLEMS = (*FLAGS, Status.ERROR)
 _RANKS = {status: rank for rank, status in enumerate(Status)}
 
 

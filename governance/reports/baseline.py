@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from governance.config import Monitored
-from governance.findings import Finding, Status, verdict
+from governance.findings import FLAGS, Finding, Status, verdict
 from governance.reports import labels, story
 from governance.reports.contents import WindowReport
 from governance.reports.section import Section, Table
@@ -22,7 +22,6 @@ _METRICS = {
     "period_overlap": ("Overlapping periods", "leakage"),
     "lone_feature": ("One feature alone", "leakage"),
 }
-_FLAGS = (Status.BREACH, Status.WARN)
 _INTROS = {
     "selection bias": "A model has learned least about the kinds of event that its training data lacks.",
     "overfitting": "Live events are the held-out data. A gap can also mean that the world changed after training.",
@@ -39,7 +38,7 @@ def study(report: WindowReport, model: Monitored) -> Study:
         "Live events": f"{labels.period(report.window, model.timezone)}, {counted(report.events, 'event')}",
     }
     own = sorted((f for f in report.findings if f.check == "baseline"), key=lambda f: f.status.rank)
-    moved = [f for f in story.worst_of_each(report.findings) if f.check != "baseline" and f.status in _FLAGS]
+    moved = [f for f in story.worst_of_each(report.findings) if f.check != "baseline" and f.status in FLAGS]
     points = [story.Point(f.status, _METRICS[f.metric][0], f.reason) for f in own if f.status.judged or _unknown(f)]
     if moved:
         differing = listed(list(dict.fromkeys(f.column or "" for f in moved)), 8)

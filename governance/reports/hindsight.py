@@ -3,14 +3,13 @@
 from collections import defaultdict
 from collections.abc import Iterator
 
-from governance.findings import Status
+from governance.findings import FLAGS, Status
 from governance.reports import labels
 from governance.reports.contents import WindowReport
 from governance.reports.story import Point, Topic, by_check
 from governance.windows import Window
 from governance.words import counted, listed
 
-FLAGS = (Status.BREACH, Status.WARN)
 _LATELY = 7  # windows
 
 

@@ -8,7 +8,7 @@ import sqlalchemy as sa
 
 from governance.checks.attribution import ranked
 from governance.config import Monitored
-from governance.findings import Finding, verdict
+from governance.findings import FLAGS, Finding, verdict
 from governance.reports import hindsight, overview, pages, story
 from governance.reports.contents import WindowReport
 from governance.reports.sections import SECTIONS, trends
@@ -68,13 +68,13 @@ def render(report: WindowReport) -> str:
 
 def _history(connection: sa.Connection, report: WindowReport, past: Sequence[Run]) -> list[tuple[Run, Finding]]:
     """Read what was flagged first, since that decides which trends are worth reading."""
-    flagged = findings.of_runs(connection, past, statuses=hindsight.FLAGS)
+    flagged = findings.of_runs(connection, past, statuses=FLAGS)
     drawn = trends.chosen(replace(report, history=flagged))
     subjects = {trends.series_of(finding) for finding in drawn}
     metrics, columns = {f.metric for f in drawn}, {f.column for f in drawn if f.column}
     rest = [
         (run, finding)
         for run, finding in findings.of_runs(connection, past, metrics=metrics, columns=columns)
-        if finding.status not in hindsight.FLAGS and trends.series_of(finding) in subjects
+        if finding.status not in FLAGS and trends.series_of(finding) in subjects
     ]
     return sorted(flagged + rest, key=lambda pair: pair[0].window)

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, replace
 
-from governance.findings import Status
+from governance.findings import FLAGS, Status
 from governance.reports import binning
 from governance.reports.binning import Bar
 from governance.reports.charts import Axis, Boxes, Chart, Line, Mark, Rule, bars
@@ -16,7 +16,6 @@ from governance.words import number, percent
 
 _MOST_CHARTS = 24
 _MOST_OUTSIDE = 0.2  # of values: a histogram would pass off those beyond the reference's range as lying at its end
-_MOVED = (Status.BREACH, Status.WARN)
 
 
 @dataclass(frozen=True)
@@ -45,7 +44,7 @@ def _columns(report: WindowReport) -> dict[tuple[Version, str], Status | None]:
     inputs = {score, *report.model.columns.features}
     columns: dict[tuple[Version, str], Status | None] = {(v, score): None for v in report.summaries if score}
     for finding in sorted(report.findings, key=lambda finding: finding.status.rank):
-        if finding.status in _MOVED and finding.column and finding.column in inputs:
+        if finding.status in FLAGS and finding.column and finding.column in inputs:
             key = finding.model_version, finding.column
             columns[key] = columns.get(key) or finding.status
     return columns

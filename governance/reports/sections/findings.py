@@ -4,22 +4,21 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from governance.checks.catalogue import CHECKS, metric
-from governance.findings import Finding, Status
+from governance.findings import PROBLEMS, Finding, Status
 from governance.reports import labels
 from governance.reports.contents import WindowReport
 from governance.reports.section import Section, Table
 from governance.reports.story import by_check
 from governance.words import counted
 
-_PROBLEMS = (Status.BREACH, Status.ERROR, Status.WARN)
 _HEADS = ("Status", "Measure", "Value", "95% interval", "n", "Limit", "Reason")
 _LONGEST_OPEN = 15
 
 
 def section(report: WindowReport) -> Section | None:
     ordered = sorted(report.findings, key=lambda finding: finding.status.rank)
-    problems = by_check(finding for finding in ordered if finding.status in _PROBLEMS)
-    others = by_check(finding for finding in report.findings if finding.status not in _PROBLEMS)
+    problems = by_check(finding for finding in ordered if finding.status in PROBLEMS)
+    others = by_check(finding for finding in report.findings if finding.status not in PROBLEMS)
     tables = [_problems(report, check, found) for check, found in problems.items()]
     for check, found in others.items():
         title = f"{check.capitalize()}: {counted(len(found), 'other finding' if check in problems else 'finding')}"

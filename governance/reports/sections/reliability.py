@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from governance.findings import Status
+from governance.findings import FLAGS
 from governance.reports import binning
 from governance.reports.charts import Axis, Band, Boxes, Chart, Line, Mark, Points, Rule
 from governance.reports.charts.axes import Scale, fit
@@ -53,7 +53,7 @@ def section(report: WindowReport) -> Section | None:
 
 def _diagnoses(report: WindowReport) -> Iterator[str]:
     found = [finding for finding in report.findings if finding.check == "calibration" and finding.segment is None]
-    flagged = {finding.model_version for finding in found if finding.status in (Status.BREACH, Status.WARN)}
+    flagged = {finding.model_version for finding in found if finding.status in FLAGS}
     for finding in found:
         if finding.metric == "diagnosis" and finding.model_version in flagged:
             yield f"{report.titled('Diagnosis', finding.model_version)}: {finding.reason}"

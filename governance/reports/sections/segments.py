@@ -6,7 +6,7 @@ from dataclasses import replace
 from math import nan
 
 from governance.checks.catalogue import metric
-from governance.findings import Finding, Status
+from governance.findings import PROBLEMS, Finding, Status
 from governance.reports import labels
 from governance.reports.charts import Axis, Chart, Mark, Points, Rule, bars
 from governance.reports.contents import WindowReport
@@ -93,7 +93,7 @@ def _explained(table: Table, groups: Groups) -> Table:
 
 
 def _flagged(found: Sequence[Finding]) -> str:
-    flagged = (f for f in found if f.status in (Status.BREACH, Status.ERROR, Status.WARN))
+    flagged = (f for f in found if f.status in PROBLEMS)
     return listed(list(dict.fromkeys(map(_title, flagged))))
 
 

@@ -1,7 +1,6 @@
 """Whether events happen as often as their probabilities say. Every score here lies from 0 to 1."""
 
 from dataclasses import dataclass
-from functools import cache
 from math import inf, nan, sqrt
 
 import numpy as np
@@ -115,16 +114,6 @@ def kuiper(tally: Tally) -> Test:
     walk = np.cumsum(tally.positives - expected)
     statistic = float(walk.max(initial=0) - walk.min(initial=0)) / sqrt(variance)
     return Test(statistic, _brownian_range_exceeds(statistic), tally.n)
-
-
-@cache
-def kuiper_critical(alpha: float) -> float:
-    """The value that a calibrated model's Kuiper statistic exceeds with probability `alpha`."""
-    low, high = 0.0, 40.0
-    while high - low > 1e-12:
-        middle = (low + high) / 2
-        low, high = (middle, high) if _brownian_range_exceeds(middle) > alpha else (low, middle)
-    return high
 
 
 def deciles(tally: Tally) -> Bins:

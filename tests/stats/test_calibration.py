@@ -122,18 +122,17 @@ def test_kuiper_matches_a_search_of_every_range_of_scores():
     widest = max(abs((y - p)[(low <= p) & (p <= high)].sum()) for low in set(p) for high in set(p))
     result = calibration.kuiper(Tally.of(y, p))
     assert result.statistic == pytest.approx(widest / np.sqrt((p * (1 - p)).sum()))
-    assert calibration.kuiper_critical(result.p_value) == pytest.approx(result.statistic)
+    assert result.p_value == calibration._brownian_range_exceeds(result.statistic)
 
 
-def test_kuiper_critical_values_have_the_mean_range_of_brownian_motion():
-    mean, _ = integrate.quad(calibration.kuiper_critical, 0, 1, epsabs=1e-5)
+def test_kuipers_null_has_the_mean_range_of_brownian_motion():
+    mean, _ = integrate.quad(calibration._brownian_range_exceeds, 0, 40, points=[1, 2, 5])
     assert mean == pytest.approx(2 * np.sqrt(2 / np.pi), abs=1e-5)  # Feller, 1951
 
 
-def test_kuiper_critical_values_reach_the_far_tail():
-    assert calibration.kuiper_critical(1e-9) == pytest.approx(
-        stats.norm.isf(1e-9 / 8), abs=1e-9
-    )  # the series' first term
+def test_kuipers_null_reaches_the_far_tail():
+    statistic = stats.norm.isf(1e-9 / 8)  # from the series' first term
+    assert calibration._brownian_range_exceeds(statistic) == pytest.approx(1e-9, rel=1e-8, abs=0)
 
 
 @pytest.mark.parametrize(("n", "a", "b"), [(200, 1, 1), (1_000, 1, 500), (1_000, 0.1, 0.1)])

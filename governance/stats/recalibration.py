@@ -64,7 +64,7 @@ def intercept_only(tally: Tally, kind: Kind) -> Sigmoid | None:
     if kind == "raw" or not (tally.n_positive and tally.n_negative):
         return None
     fit = logistic.fit(np.ones((1, tally.scores.size)), log_odds(tally.scores, kind), tally.positives, tally.counts)
-    return fit and Sigmoid(kind, float(fit.coefficients[0]))
+    return Sigmoid(kind, float(fit.coefficients[0])) if fit else None
 
 
 def platt(tally: Tally, kind: Kind) -> Sigmoid | None:

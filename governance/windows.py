@@ -111,8 +111,16 @@ def instant(when: date | datetime, zone: tzinfo) -> datetime:
 
 def parse_time(text: str, option: str) -> datetime:
     try:
-        return datetime.fromisoformat(text.strip())
+        moment = datetime.fromisoformat(text.strip())
     except ValueError:
         raise InputError(
             f"{option} must be a date or time such as 2026-03-01 or 2026-03-01T06:00, not {text!r}."
         ) from None
+    if not 1900 <= moment.year < 3000:  # near the calendar's ends, a zone's offset or the next window overflows
+        raise InputError(f"{option} must lie in the years 1900 to 2999, and {text!r} does not.")
+    return moment
+
+
+def parse_instant(text: str | None, option: str, zone: tzinfo) -> datetime | None:
+    """Read an option that may have been left out, as an instant in UTC."""
+    return instant(parse_time(text, option), zone) if text else None

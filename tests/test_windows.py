@@ -5,7 +5,8 @@ from zoneinfo import ZoneInfo
 import pandas as pd
 import pytest
 
-from governance.windows import Calendar, Length, instant
+from governance.errors import InputError
+from governance.windows import Calendar, Length, instant, parse_instant
 
 ZONES = ["UTC", "Europe/London", "America/Sao_Paulo", "Asia/Kolkata", "Australia/Lord_Howe"]
 
@@ -40,3 +41,9 @@ def test_windows_start_where_the_calendar_does(length, start):
 def test_an_instant_is_a_plain_datetime_whatever_it_was_given_as():
     moment = instant(pd.Timestamp("2026-07-01 02:00"), ZoneInfo("Europe/Paris"))
     assert (type(moment), moment) == (datetime, datetime(2026, 7, 1, tzinfo=UTC))
+
+
+@pytest.mark.parametrize("text", ["0001-01-01", "9999-12-31T23:00"])
+def test_a_time_at_the_end_of_the_calendar_is_refused(text):
+    with pytest.raises(InputError, match="--since must lie in the years 1900 to 2999"):
+        parse_instant(text, "--since", ZoneInfo("Asia/Tokyo"))

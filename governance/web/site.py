@@ -9,7 +9,7 @@ from governance.config import Config, Monitored
 from governance.config.web import Permission
 from governance.pipeline.claim import Clock
 from governance.store import Store
-from governance.windows import instant, parse_time
+from governance.windows import parse_instant
 
 
 @dataclass
@@ -51,5 +51,4 @@ def model_named(name: str) -> Monitored:
 
 def moment_asked(key: str, model: Monitored) -> datetime | None:
     """Read a date or a time from the request, in the model's zone."""
-    text = request.values.get(key)
-    return instant(parse_time(text, repr(key)), model.timezone) if text else None
+    return parse_instant(request.values.get(key), repr(key), model.timezone)

@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from governance.cli.aligned import print_table
 from governance.cli.common import DEFAULT_CONFIG, AsJson, ConfigPath, ModelName, WindowDate, print_json, say
 
 if TYPE_CHECKING:
@@ -28,24 +29,24 @@ def results(
     from governance.config import load
     from governance.reports.results import checks, runs_of
     from governance.store import Store, findings, runs
-    from governance.windows import instant, parse_time
+    from governance.windows import parse_instant
 
     loaded = load(config)
     zone = loaded.model(model).timezone
     wanted = checks(check)
-    moment = instant(parse_time(window, "--window"), zone) if window else None
+    moment = parse_instant(window, "--window", zone)
     with Store(loaded.store.url.get_secret_value(), create=False) as store, store.reading() as connection:
         chosen = runs_of(connection, model, moment) if as_json else runs.holding(connection, model, moment)
         found = findings.of_runs(connection, chosen, checks=wanted)
     if as_json:
         print_json([export.record(finding, model, run) for run, finding in found])
     elif found:
-        _print_table(found, zone)
+        _print_findings(found, zone)
     else:
         say(f"No findings are stored for {model}" + (f" at {window}." if window else "."))
 
 
-def _print_table(found: "list[tuple[Run, Finding]]", zone: "tzinfo") -> None:
+def _print_findings(found: "list[tuple[Run, Finding]]", zone: "tzinfo") -> None:
     from governance.words import number
 
     window = found[0][0].window
@@ -57,6 +58,4 @@ def _print_table(found: "list[tuple[Run, Finding]]", zone: "tzinfo") -> None:
         subject = " ".join(filter(None, [f.model_version, f.column, f.segment, f.class_label]))
         value, limit = ("" if x is None else number(x) for x in (f.value, f.limit))
         rows.append((f.status, f.check, f.metric, subject, value, limit, f.reason))
-    widths = [max(len(cell) for cell in column) for column in zip(*rows, strict=True)]
-    for row in rows:
-        say("  ".join(cell.ljust(width) for cell, width in zip(row, widths, strict=True)).rstrip())
+    print_table(rows)

@@ -26,12 +26,12 @@ def baseline(
     from governance.findings import exit_status
     from governance.pipeline.baseline import audit
     from governance.reports import baseline, files, study
-    from governance.windows import instant, parse_time
+    from governance.windows import parse_instant
 
     loaded = load(config)
     monitored = loaded.model(model)
-    start = instant(parse_time(since, "--since"), monitored.timezone) if since else None
-    end = instant(parse_time(until, "--until"), monitored.timezone) if until else None
+    start = parse_instant(since, "--since", monitored.timezone)
+    end = parse_instant(until, "--until", monitored.timezone)
     report = audit(loaded, monitored, start, end, datetime.now(UTC), entity)
     told, page = baseline.study(report, monitored), loaded.reports.dir / files.safe_name(model) / "baseline.html"
     files.write(page, study.render(told, loaded))

@@ -27,12 +27,12 @@ def recalibrate(
     from governance.config import load
     from governance.pipeline.recalibration import propose
     from governance.reports import files, recalibration, study
-    from governance.windows import instant, parse_time
+    from governance.windows import parse_instant
 
     loaded, now = load(config), datetime.now(UTC)
     monitored = loaded.model(model)
-    start = instant(parse_time(since, "--since"), monitored.timezone) if since else None
-    end = instant(parse_time(until, "--until"), monitored.timezone) if until else now
+    start = parse_instant(since, "--since", monitored.timezone)
+    end = parse_instant(until, "--until", monitored.timezone) or now
     proposal = propose(loaded, monitored, start, min(end, now), now, version)
     told, record = recalibration.study(proposal), recalibration.record(proposal)
     page = loaded.reports.dir / files.safe_name(model) / "recalibration.html"

@@ -8,7 +8,7 @@ from governance.findings import Finding
 from governance.runs import Run, Stage, Summaries
 from governance.store.incidents import Incident, Step
 from governance.summaries.reference import Reference
-from governance.summaries.summary import Version
+from governance.summaries.summary import Summary, Version
 from governance.windows import Window
 
 
@@ -28,8 +28,12 @@ class WindowReport:
 
     @property
     def events(self) -> int:
-        parts = (summary.inputs or summary.labels for summary in self.summaries.values())
-        return sum(part.rows for part in parts if part)
+        return sum(summary.rows for summary in self.summaries.values())
+
+    def usual(self, version: Version) -> Summary:
+        """Return a version's own reference, which is empty if it has none. Scores and outcomes cannot be borrowed."""
+        profile = self.reference.profile(version) if self.reference else None
+        return profile.summary if profile and profile.version == version else Summary()
 
     def titled(self, title: str, version: Version) -> str:
         """Add the version to a title, if there is another to tell it from."""

@@ -28,6 +28,10 @@ class Bins:
     scores: Floats
     positives: Counts
 
+    @property
+    def rates(self) -> list[Estimate]:
+        return [share(hits, n) for hits, n in zip(self.positives.tolist(), self.counts.tolist(), strict=True)]
+
 
 @dataclass(frozen=True)
 class Corp:

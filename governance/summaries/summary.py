@@ -33,3 +33,8 @@ class Summary:
     region: Region | None = None
 
     segments: dict[str, "Summary"] = field(default_factory=dict)  # their inputs hold the score alone
+
+    @property
+    def rows(self) -> int:
+        counted = self.inputs or self.labels
+        return counted.rows if counted else 0

@@ -161,3 +161,7 @@ def _shaded(style: str, paths: Iterable[str], shades: Values) -> Iterator[Trace]
         suffix = "" if shade is None else f" shade-{round(min(max(shade, 0), 1) * (_SHADES - 1))}"
         by_style[style + suffix].append(path)
     return (Trace(each, "".join(joined)) for each, joined in by_style.items())
+
+
+def or_gap(value: float | None) -> float:
+    return float("nan") if value is None else value

@@ -137,7 +137,7 @@ def _overturned(report: PeriodReport) -> Iterator[tuple[str | Status, ...]]:
     for each in report.made:
         run, before = each.run, latest.get((each.run.window, each.run.stage))
         latest[run.window, run.stage] = run
-        if before and before.status is not run.status and before.status in (Status.BREACH, Status.WARN, Status.OK):
+        if before and before.status is not run.status and before.status.judged:
             cause = "Changed settings" if before.settings_id != run.settings_id else "Later events or labels"
             yield _revised(report, before, run.status, report.when(each.created_at), cause)
     for run in latest.values():

@@ -33,6 +33,6 @@ def _rows(report: WindowReport, guesses: list[Finding]) -> Iterator[tuple[str, .
         yield (
             report.titled(metric("performance", name).title, guess.model_version),
             labels.value(guess, guess.value),
-            f"{labels.value(guess, guess.lower)} to {labels.value(guess, guess.upper)}",
+            labels.interval(guess),
             labels.value(truth, truth.value) if truth else "Not known yet",
         )

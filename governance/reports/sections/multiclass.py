@@ -6,7 +6,6 @@ from governance.reports.charts import Axis, Chart, Line, Points
 from governance.reports.contents import WindowReport
 from governance.reports.section import Section, Table
 from governance.stats import calibration
-from governance.stats.proportions import share
 from governance.stats.tally import Tally
 from governance.summaries.classes import Classes
 from governance.words import counted, number, percent, quoted
@@ -41,7 +40,7 @@ def _diagrams(classes: Classes) -> list[Chart]:
 
 def _diagram(title: str, tally: Tally) -> Chart:
     bins = calibration.deciles(tally)
-    rates = [share(hits, n) for hits, n in zip(bins.positives.tolist(), bins.counts.tolist(), strict=True)]
+    rates = bins.rates
     lower, upper = [rate.lower for rate in rates], [rate.upper for rate in rates]
     ends = [0.0, max(*upper, float(bins.scores[-1]))]
     return Chart(

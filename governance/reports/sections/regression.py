@@ -22,8 +22,7 @@ def section(report: WindowReport) -> Section | None:
     for version, summary in report.summaries.items():
         if not summary.residuals or summary.residuals.errors.n < FEWEST_TO_NAME:
             continue
-        profile = report.reference.profile(version) if report.reference else None
-        usual = profile.summary.residuals if profile and profile.version == version else None
+        usual = report.usual(version).residuals
         bands = _bands(summary.residuals.errors)
         before = _bands(usual.errors) if usual and usual.errors.n >= FEWEST_TO_NAME else None
         charts += [replace(c, title=report.titled(c.title, version)) for c in (_means(bands), _sizes(bands, before))]

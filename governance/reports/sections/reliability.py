@@ -12,7 +12,6 @@ from governance.reports.charts.axes import Scale, fit
 from governance.reports.contents import WindowReport
 from governance.reports.section import Section, Table
 from governance.stats import calibration
-from governance.stats.base import Estimate
 from governance.stats.proportions import share
 from governance.stats.tally import Tally
 from governance.summaries.outcomes import Grade, Labels, Outcomes, coarse, threshold_of
@@ -68,14 +67,14 @@ def diagram(tally: Tally) -> Chart:
 def _axis(tally: Tally, bins: calibration.Bins) -> Axis:
     """Span the deciles and all but the very highest scores."""
     median, high = tally.scores[np.searchsorted(np.cumsum(tally.counts), [0.5 * tally.n, 0.995 * tally.n])].tolist()
-    top = max(high, *(rate.upper for rate in _rates(bins)))
+    top = max(high, *(rate.upper for rate in bins.rates))
     axis = Axis("Predicted probability", "log" if 0 < median < _RARE else "linear", percent=True)
     scale = fit(axis, [max(float(bins.scores[0]), 1e-6) if axis.kind == "log" else 0.0, top])
     return replace(axis, span=(scale.low, scale.high))
 
 
 def _diagram(tally: Tally, bins: calibration.Bins, axis: Axis, labels: Labels | None) -> Chart:
-    rates, scale = _rates(bins), fit(axis, [])
+    rates, scale = bins.rates, fit(axis, [])
     ends = [scale.low, scale.high]
     lower, upper = [rate.lower for rate in rates], [rate.upper for rate in rates]
     note = f"{counted(tally.n, 'labelled event')}, {tally.n_positive:,} of them positive."
@@ -167,7 +166,3 @@ def _row(name: str, grade: Grade) -> tuple[str, ...]:
         f"{percent(rate.lower)} to {percent(rate.upper)}",
         "under 0.0001" if p < 0.0001 else "over 0.9999" if p > 0.9999 else f"{p:.4f}",
     )
-
-
-def _rates(bins: calibration.Bins) -> list[Estimate]:
-    return [share(hits, n) for hits, n in zip(bins.positives.tolist(), bins.counts.tolist(), strict=True)]

@@ -9,6 +9,7 @@ from governance.checks.catalogue import metric
 from governance.findings import PROBLEMS, Finding, Status
 from governance.reports import labels
 from governance.reports.charts import Axis, Chart, Mark, Points, Rule, bars
+from governance.reports.charts.marks import or_gap
 from governance.reports.contents import WindowReport
 from governance.reports.section import Section, Table
 from governance.summaries import segments
@@ -62,8 +63,8 @@ def _groups(report: WindowReport, version: Version, column: str) -> Groups:
 
 
 def _tables(where: str, column: str, groups: Groups, summary: Summary) -> Iterator[Table]:
-    left_out = _rows(summary) - sum(_rows(summary.segments[name]) for name in groups)
-    note = f"{percent(left_out / _rows(summary))} of events are in groups that are left out." if left_out > 0 else ""
+    left_out = summary.rows - sum(summary.segments[name].rows for name in groups)
+    note = f"{percent(left_out / summary.rows)} of events are in groups that are left out." if left_out > 0 else ""
     for title, metrics, said in (("Checks", _COMPARED, note), ("Fairness", _FAIRNESS, _NO_VERDICT)):
         own = {
             name: [finding for finding in found if (finding.check == "fairness") == (metrics is _FAIRNESS)]
@@ -73,7 +74,7 @@ def _tables(where: str, column: str, groups: Groups, summary: Summary) -> Iterat
         if shown := [name for name in metrics if name in valued]:
             figures = ("Events", *(_title(valued[name]) for name in shown))
             rows = [
-                (_status(found), _level(name, column), f"{_rows(summary.segments[name]):,}", *_cells(found, shown))
+                (_status(found), _level(name, column), f"{summary.segments[name].rows:,}", *_cells(found, shown))
                 for name, found in own.items()
             ]
             folded = len(rows) > _LONGEST_OPEN and rows[0][0] is not Status.BREACH
@@ -111,12 +112,12 @@ def _chart(name: str, where: str, column: str, groups: Groups) -> Chart | None:
     drawn = dict(list(valued.items())[:_MOST_DRAWN])
     found = list(drawn.values())
     about, places = metric(found[0].check, name), list(range(len(found)))
-    lower, upper = [_drawn(f.lower) for f in found], [_drawn(f.upper) for f in found]
-    breaches = [_drawn(f.value) if f.status is Status.BREACH else nan for f in found]
+    lower, upper = [or_gap(f.lower) for f in found], [or_gap(f.upper) for f in found]
+    breaches = [or_gap(f.value) if f.status is Status.BREACH else nan for f in found]
     marks: list[Mark] = [
         bars("95% interval", upper, "reference", starts=lower, horizontal=True),
         Rule("", "x", 1.0),
-        Points("Value", [_drawn(f.value) for f in found], places),
+        Points("Value", [or_gap(f.value) for f in found], places),
         Points("Breach", breaches, places, "breach", symbol="diamond"),
     ]
     x = Axis(span=(0.0, max(1.25, *(max(f.upper or 0, f.value or 0) for f in found))))  # so a small gap looks small
@@ -139,14 +140,5 @@ def _status(found: Sequence[Finding]) -> Status:
     return min(statuses, key=lambda status: status.rank, default=Status.NOT_APPLICABLE)
 
 
-def _rows(summary: Summary) -> int:
-    counted = summary.inputs or summary.labels
-    return counted.rows if counted else 0
-
-
 def _level(name: str, column: str) -> str:
     return name.removeprefix(f"{column}=")
-
-
-def _drawn(value: float | None) -> float:
-    return nan if value is None else value

@@ -9,6 +9,7 @@ from governance.checks.catalogue import metric
 from governance.findings import Finding, Status
 from governance.reports import labels
 from governance.reports.charts import Axis, Band, Chart, Line, Mark, Points, Tone
+from governance.reports.charts.marks import or_gap
 from governance.reports.contents import WindowReport
 from governance.reports.section import Section
 from governance.reports.story import Topic, by_check, worst_of_each
@@ -94,8 +95,8 @@ def _one_version(history: History, finding: Finding) -> History:
 def _marks(history: History) -> Iterator[Mark]:
     times = [window.start.timestamp() for window, _ in history]
     found = [finding for _, finding in history]
-    values = [_drawn(finding.value) for finding in found]
-    yield Band("95% interval", times, [_drawn(f.lower) for f in found], [_drawn(f.upper) for f in found])
+    values = [or_gap(finding.value) for finding in found]
+    yield Band("95% interval", times, [or_gap(f.lower) for f in found], [or_gap(f.upper) for f in found])
     yield _limits(history)
     yield Line("Value", times, values)
     padded = [None, *(finding.value for finding in found), None]
@@ -112,9 +113,5 @@ def _limits(history: History) -> Line:
     for window, finding in history:
         middle, reach = window.start.timestamp(), 0.4 * (window.end - window.start).total_seconds()
         x += [middle - reach, middle + reach, nan]
-        y += [_drawn(finding.limit)] * 3
+        y += [or_gap(finding.limit)] * 3
     return Line("Limit", x, y, "ink")
-
-
-def _drawn(value: float | None) -> float:
-    return nan if value is None else value

@@ -151,7 +151,7 @@ def test_a_bad_request_gets_a_sentence(bank):
         ("/nowhere", 404, "not found"),
         ("/models/credt", 404, "There is no model"),
         ("/models/credit?until=soon", 400, "must be a date"),
-        ("/models/credit?until=0001-01-01T00:00%2B10:00", 400, "out of range"),
+        ("/models/credit?until=0001-01-01T00:00%2B10:00", 400, "in the years 1900 to 2999"),
         ("/windows/credit?at=2020-01-01", 400, "no window at"),
         ("/windows/credit?format=csv", 400, "The formats are"),
         ("/reports/../2026-01-21.html", 404, "No model has a report"),

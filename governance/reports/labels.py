@@ -45,6 +45,13 @@ def interval(finding: Finding) -> str:
     return f"{value(finding, finding.lower)} to {value(finding, finding.upper)}"
 
 
+def with_interval(finding: Finding | None) -> str:
+    """Write a table's cell: the value, and its interval in brackets."""
+    if finding is None:
+        return ""
+    return value(finding, finding.value) + (f" ({ends})" if (ends := interval(finding)) else "")
+
+
 def scope(finding: Finding) -> str:
     """Name the column, segment and class that a finding is about."""
     return ", ".join(filter(None, [finding.column, finding.segment, finding.class_label]))

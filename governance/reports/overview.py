@@ -19,7 +19,7 @@ _COUNTED = {
     Status.INSUFFICIENT_DATA: "not judged",
 }
 
-_ALWAYS = ("quality", "drift", "calibration", "performance")  # shown even when they did not run
+CORE_CHECKS = ("quality", "drift", "calibration", "performance")  # shown even when they did not run
 
 
 @dataclass(frozen=True)
@@ -34,7 +34,7 @@ class Standing:
 def standings(findings: Sequence[Finding]) -> list[Standing]:
     """Return every check's standing. One that did not run is shown as such, and not left out."""
     found = by_check(findings)
-    return [_standing(name, found.get(name, [])) for name in CHECKS if name in found or name in _ALWAYS]
+    return [_standing(name, found.get(name, [])) for name in CHECKS if name in found or name in CORE_CHECKS]
 
 
 def timeline(runs: Iterable[Run | Verdict]) -> dict[Window, Status]:

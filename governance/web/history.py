@@ -11,6 +11,7 @@ from governance.config import Monitored
 from governance.findings import Status
 from governance.reports import window
 from governance.reports.overview import timeline
+from governance.reports.period.naming import quarter_of
 from governance.reports.section import Section
 from governance.reports.sections import trends
 from governance.runs import Stage
@@ -68,7 +69,7 @@ def _quarters(model: Monitored, statuses: Mapping[Window, Status]) -> list[Quart
     counts: defaultdict[str, Counter[Status]] = defaultdict(Counter)
     for each, status in statuses.items():
         local = each.start.astimezone(model.timezone)
-        name = f"{local.year}-Q{(local.month + 2) // 3}"
+        name = quarter_of(local)
         months[name][f"{local:%Y-%m}"] = f"{local:%b}"
         counts[name][status] += 1
     return [Quarter(name, months[name], counts[name]) for name in reversed(months)]

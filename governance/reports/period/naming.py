@@ -26,8 +26,12 @@ def parse(text: str, zone: tzinfo) -> Window:
 def name(period: Window, zone: tzinfo) -> str:
     first, last = period.start.astimezone(zone), period.end.astimezone(zone) - timedelta(days=1)
     months, days = (f"{first:{form}}..{last:{form}}" for form in ("%Y-%m", "%Y-%m-%d"))
-    short = (f"{first:%Y}", f"{first:%Y}-Q{(first.month + 2) // 3}", f"{first:%Y-%m}", f"{first:%Y-%m-%d}", months)
+    short = (f"{first:%Y}", quarter_of(first), f"{first:%Y-%m}", f"{first:%Y-%m-%d}", months)
     return next((each for each in short if parse(each, zone) == period), days)
+
+
+def quarter_of(day: date) -> str:
+    return f"{day.year}-Q{(day.month + 2) // 3}"
 
 
 def _days(text: str) -> tuple[date, date]:

@@ -140,7 +140,7 @@ def _segments(figures: Sequence[Finding], title: str) -> Table:
     for finding in found:
         groups.setdefault(str(finding.segment), {})[finding.metric] = finding
     rows = [
-        (name, f"{max(f.n or 0 for f in own.values()):,}", *(_with_interval(own.get(each)) for each in titles))
+        (name, f"{max(f.n or 0 for f in own.values()):,}", *(labels.with_interval(own.get(each)) for each in titles))
         for name, own in sorted(groups.items())
     ]
     heads = ("Segment", "n", *titles.values())
@@ -182,8 +182,3 @@ def _value(finding: Finding | None) -> str:
     if finding is None:
         return ""
     return f"{finding.value:.3f}" if finding.metric in ("psi", "ks") else labels.value(finding, finding.value)
-
-
-def _with_interval(finding: Finding | None) -> str:
-    interval = labels.interval(finding) if finding else ""
-    return _value(finding) + (f" ({interval})" if interval else "")

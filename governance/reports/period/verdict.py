@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from datetime import timedelta
 
 from governance.findings import Status
+from governance.reports.overview import CORE_CHECKS
 from governance.reports.period.attendance import Mark
 from governance.reports.period.contents import PeriodReport
 from governance.reports.section import Table
@@ -15,7 +16,6 @@ from governance.words import counted, listed
 
 _MOST_INCIDENTS = 4
 _LATE = timedelta(days=3)  # after a window has ended and settled
-_CORE = ("quality", "drift", "calibration", "performance")  # named even when they never ran
 _COUNTED = {
     "Passed": (Mark.OK,),
     "Warning": (Mark.WARN,),
@@ -40,7 +40,7 @@ def of(report: PeriodReport) -> Verdict:
 
 def standings(report: PeriodReport) -> Table:
     rows: list[tuple[str | Status, ...]] = []
-    for check in dict.fromkeys([*_CORE, *report.attendance.marks]):
+    for check in dict.fromkeys([*CORE_CHECKS, *report.attendance.marks]):
         if check in report.attendance.marks:
             counts = report.attendance.counts(check)
             cells = (f"{sum(counts[mark] for mark in marks):,}" for marks in _COUNTED.values())

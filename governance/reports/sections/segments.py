@@ -99,10 +99,7 @@ def _flagged(found: Sequence[Finding]) -> str:
 
 
 def _cells(found: Sequence[Finding], metrics: Sequence[str]) -> Iterator[str]:
-    for name in metrics:
-        finding = _one(found, name)
-        interval = labels.interval(finding) if finding else ""
-        yield labels.value(finding, finding.value) + (f" ({interval})" if interval else "") if finding else ""
+    return (labels.with_interval(_one(found, name)) for name in metrics)
 
 
 def _chart(name: str, where: str, column: str, groups: Groups) -> Chart | None:

@@ -13,7 +13,7 @@ from governance.errors import InputError, suggest
 from governance.events import numbers
 from governance.pipeline.feed import Feed
 from governance.pipeline.settled import settled
-from governance.reports.recalibration import Proposal
+from governance.reports.proposal import Proposal
 from governance.sources.reading import spellings
 from governance.stats import recalibration
 from governance.stats.tally import Tally

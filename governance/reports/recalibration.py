@@ -1,30 +1,25 @@
-"""A proposed calibration map, and what it would gain."""
+"""The page and the JSON record of a proposed calibration map."""
 
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
-from datetime import datetime
-from functools import cached_property
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
-from governance.config import Monitored
 from governance.findings import Status
 from governance.reports import formulas
 from governance.reports.charts import Axis, Chart, Line
+from governance.reports.proposal import Proposal, figures_of
 from governance.reports.section import Section, Table
 from governance.reports.sections import reliability
 from governance.reports.story import Point
 from governance.reports.study import Study
-from governance.stats import calibration, ranking, recalibration
-from governance.stats.base import Estimate
-from governance.stats.recalibration import Choice, Knots, Map, Sigmoid
+from governance.stats import calibration
+from governance.stats.recalibration import Knots, Map
 from governance.stats.tally import Tally
-from governance.summaries.summary import Version
 from governance.words import counted, interval, number
 
-_LEAST_GAIN = 0.001  # of the log loss: about what odds that are 10% off cost
 _METHODS = {"none": "No map", "intercept": "Intercept only", "platt": "Platt", "isotonic": "Isotonic"}
 _MEASURES = {
     "brier": "Brier score",
@@ -34,48 +29,6 @@ _MEASURES = {
     "auc": "AUC",
     "observed_expected": "Observed over expected",
 }
-
-
-@dataclass(frozen=True)
-class Proposal:
-    model: Monitored
-    version: Version
-    column: str  # the score's, quoted for SQL
-    changed: datetime | None  # when calibration last changed, if events before that were left out
-    fitted: tuple[datetime, datetime]  # the first and the last event of each part
-    judged: tuple[datetime, datetime]
-    choice: Choice
-    map: Map | None
-    earlier: Tally  # the two parts, by their scores as logged
-    later: Tally
-
-    @cached_property
-    def before(self) -> Tally | None:
-        """Raw scores are no probabilities, so there is nothing to compare with."""
-        kind = self.model.score_kind
-        return None if kind == "raw" else recalibration.mapped(self.later, Sigmoid(kind))
-
-    @cached_property
-    def after(self) -> Tally | None:
-        return recalibration.mapped(self.later, self.map) if self.map and self.choice.method != "none" else None
-
-    @cached_property
-    def gain(self) -> Estimate:
-        """The fall in log loss on the later events. Raw scores are held against the earlier event rate."""
-        scores, rate = self.later.scores, self.earlier.n_positive / self.earlier.n
-        before = Sigmoid(self.model.score_kind)(scores) if self.before else np.full(scores.size, rate)
-        return recalibration.gain(self.later, before, self.map(scores) if self.map else before)
-
-    @property
-    def worthwhile(self) -> bool:
-        after = self.after
-        return (
-            after is not None and self.gain.lower > 0 and self.gain.value >= _LEAST_GAIN * _figures(after)["log_loss"]
-        )
-
-    @property
-    def sql(self) -> str | None:
-        return formulas.as_sql(self.map, self.column, self.model.score_kind) if self.map and self.worthwhile else None
 
 
 def record(proposal: Proposal) -> dict[str, Any]:
@@ -91,8 +44,8 @@ def record(proposal: Proposal) -> dict[str, Any]:
         "method": p.choice.method,
         "map": formulas.as_json(p.map) if p.map and p.worthwhile else None,
         "sql": p.sql,
-        "before": p.before and _figures(p.before),
-        "after": p.after and _figures(p.after),
+        "before": p.before and figures_of(p.before),
+        "after": p.after and figures_of(p.after),
         "log_loss_gain": {"value": gain.value, "lower": gain.lower, "upper": gain.upper},
         "cross_validation": p.choice.losses,
         **{
@@ -137,7 +90,7 @@ def _points(p: Proposal) -> Iterator[Point]:
         yield Point(Status.INFO, "Threshold", f"A score of {number(threshold)} becomes a probability of {moved}.")
     left = p.after if p.worthwhile else p.before
     if left and calibration.kuiper(left).p_value < 0.001 and calibration.ece(left) > 2 * calibration.ece_floor(left):
-        ratio = number(_figures(left)["observed_expected"])
+        ratio = number(figures_of(left)["observed_expected"])
         text = (
             f"The later events stay miscalibrated (observed over expected {ratio}): they differ from the earlier ones."
         )
@@ -147,7 +100,7 @@ def _points(p: Proposal) -> Iterator[Point]:
 
 def _comparison(p: Proposal) -> Section:
     sides = {name: tally for name, tally in (("Before", p.before), ("After", p.after)) if tally}
-    figures = [_figures(tally) for tally in sides.values()]
+    figures = [figures_of(tally) for tally in sides.values()]
     rows = [(title, *(number(each[key], 4) for each in figures)) for key, title in _MEASURES.items()]
     charts = [replace(reliability.diagram(tally), title=name) for name, tally in sides.items()]
     intro = "These events came after all those that the map was chosen and fitted on."
@@ -189,14 +142,3 @@ def _formula(mapping: Map) -> str:
 
 def _ece(tally: Tally) -> str:
     return number(calibration.ece(tally), 2)
-
-
-def _figures(tally: Tally) -> dict[str, float]:
-    return {
-        "brier": calibration.brier(tally).value,
-        "log_loss": calibration.log_loss(tally).value,
-        "ece": calibration.ece(tally),
-        "ece_floor": calibration.ece_floor(tally),
-        "auc": ranking.auc(tally).value,
-        "observed_expected": calibration.observed_expected(tally).value,
-    }

@@ -15,7 +15,8 @@ _OPENING = """\
 
 Each finding holds one metric of one check, under the name given here. A metric with a least effect is judged. The
 others are there to be read, and are judged only if you set a [fixed limit](alerts.md) on them. A model gets the metrics
-that suit its task and columns. A share is stored from 0 to 1, and a point is 0.01 of one.
+that suit its task and columns. A share is stored from 0 to 1, and a point is 0.01 of one. The
+[baseline audit](recalibration.md#the-baseline-audit) has metrics of its own.
 
 ## How a finding is judged
 """

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from datetime import UTC, datetime
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
@@ -44,6 +45,10 @@ def listed(names: Sequence[str], most: int = 4) -> str:
 def quoted(value: str) -> str:
     """Quote a value from the data, short and on one line."""
     return repr(value if len(value) <= 60 else value[:57] + "...")
+
+
+def in_utc(moment: datetime) -> str:
+    return f"{moment.astimezone(UTC):%Y-%m-%d %H:%M} UTC"
 
 
 def interval(estimate: "Estimate") -> str:

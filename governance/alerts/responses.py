@@ -8,6 +8,7 @@ import sqlalchemy as sa
 from governance.errors import InputError
 from governance.store import incidents, runs
 from governance.store.incidents import Incident, Kind, State, Step
+from governance.words import in_utc
 
 
 def acknowledge(connection: sa.Connection, incident_id: int, *, who: str, why: str, now: datetime) -> Incident:
@@ -21,7 +22,7 @@ def snooze(
 ) -> Incident:
     """Keep an incident quiet until a time. It is announced again if it still breaches after that."""
     if until <= now:
-        raise InputError(f"A snooze must end in the future, and {until:%Y-%m-%d %H:%M} UTC has passed.")
+        raise InputError(f"A snooze must end in the future, and {in_utc(until)} has passed.")
     incident = replace(_unresolved(connection, incident_id), state=State.SNOOZED, snoozed_until=until)
     return _take(connection, Kind.SNOOZED, incident, who, why, now)
 

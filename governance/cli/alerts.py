@@ -11,6 +11,7 @@ from governance.cli import channels
 from governance.cli.common import DEFAULT_CONFIG, AsJson, ConfigPath, print_json, say
 from governance.cli.recording import Who, name_of, opened
 from governance.errors import InputError
+from governance.words import in_utc
 
 if TYPE_CHECKING:
     from datetime import datetime
@@ -69,7 +70,7 @@ def show(incident_id: IncidentId, config: ConfigPath = DEFAULT_CONFIG, as_json: 
         say(f"  {' '.join(subject)}: {finding.reason}")
     say("\nSteps:")
     for step in steps:
-        say(f"  {step.at:%Y-%m-%d %H:%M} UTC  {step.kind} by {step.who}. {step.why}".rstrip())
+        say(f"  {in_utc(step.at)}  {step.kind} by {step.who}. {step.why}".rstrip())
 
 
 @alerts.command()
@@ -133,7 +134,7 @@ def resolve(
 def described(incident: "Incident", config: "Config") -> str:
     from governance.alerts.diagnosis import span
 
-    state = incident.state + (f" until {incident.snoozed_until:%Y-%m-%d %H:%M} UTC" if incident.snoozed_until else "")
+    state = incident.state + (f" until {in_utc(incident.snoozed_until)}" if incident.snoozed_until else "")
     model = config.models.get(incident.model)  # it may have left the configuration since
     windows = f", breached {span(incident, model)}" if model else ""
     return f"Incident {incident.id} of {incident.model} ({incident.severity}, {state}){windows}\n  {incident.summary}"

@@ -12,6 +12,7 @@ from governance.reports.section import Section, Table
 from governance.runs import Run
 from governance.store.incidents import MONITOR, Kind, Step
 from governance.store.provenance import Made
+from governance.words import in_utc
 
 K = TypeVar("K", bound=Hashable)
 
@@ -109,7 +110,7 @@ def _why(step: Step) -> str:
     if step.who == MONITOR:
         return f"{step.why} {step.incident.summary if step.kind in _FINDS else ''}".strip()
     until = step.incident.snoozed_until
-    return step.why + (f" (Until {until:%Y-%m-%d %H:%M} UTC.)" if until else "")
+    return step.why + (f" (Until {in_utc(until)}.)" if until else "")
 
 
 def _references(report: PeriodReport) -> Table:

@@ -45,6 +45,16 @@ def text(array: pa.Array, empty: Sequence[str] = NOT_KNOWN) -> pa.Array:
     return pc.if_else(pc.is_in(pc.ascii_lower(trimmed), pa.array(empty)), None, trimmed)
 
 
+def narrowed(words: pa.Array) -> pa.Array:
+    """Write the full-width digits and signs of East Asian keyboards as ASCII."""
+    wide = ~np.asarray(pc.string_is_ascii(words).fill_null(True))
+    if not wide.any():
+        return words
+    # NFKC on any other text would make 102 of 10 squared.
+    wide[wide] = matches(words.filter(wide), r"[ -~\pZ\p{Sc}\x{2212}\x{FF01}-\x{FF5E}]*")
+    return pc.replace_with_mask(words, wide, pc.utf8_normalize(words.filter(wide), "NFKC"))
+
+
 def matches(words: pa.Array, pattern: str) -> NDArray[np.bool_]:
     """Say which cells match a regular expression from end to end."""
     return np.asarray(pc.match_substring_regex(words, f"^(?:{pattern})$").fill_null(False))

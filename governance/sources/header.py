@@ -39,6 +39,12 @@ def find_header(rows: Sequence[Sequence[str]], origin: str) -> int | None:
     return header
 
 
+def is_table(rows: Sequence[Sequence[str]]) -> bool:
+    """Whether rows are more than notes: several have cells side by side, or a number or a date."""
+    filled = ([cell.strip() for cell in row if cell.strip()] for row in rows)
+    return sum(len(cells) > 1 or _values(cells) > 0 for cells in filled) > 1
+
+
 def is_units(row: Sequence[object]) -> bool:
     """Whether the row below the header only annotates it, as with "(EUR)" or a rule of dashes."""
     return all(_UNIT.fullmatch(str(cell).strip()) for cell in row)

@@ -1,9 +1,7 @@
 """The events that have certain ids."""
 
-import codecs
 from collections.abc import Collection, Iterator
 from contextlib import suppress
-from pathlib import Path
 from typing import Any
 
 import pyarrow as pa
@@ -28,23 +26,6 @@ def find(source: Source, layout: Layout, ids: Collection[str], period: Window | 
             found = [batch for each, some in askers(source.spec, ids) for batch in _among(each, layout, some, period)]
     rest = set(ids).difference(*(batch[column].to_pylist() for batch in found))
     return [*found, *(_among(source, layout, rest, period) if rest else ())]
-
-
-def listed_in(path: Path, column: str | None) -> list[str]:
-    """Return the ids in a text file, one on each line, as a spreadsheet or a shell saves them."""
-    try:
-        content = path.read_bytes()
-        text = content.decode(
-            "utf-16" if content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) else "utf-8-sig"
-        )
-    except (OSError, UnicodeDecodeError) as error:
-        raise InputError(f"{path} cannot be read as a list of ids in UTF-8: {error}") from None
-    ids = [cell for line in text.splitlines() if (cell := line.strip().strip('"'))]
-    ids = ids[1:] if ids and ids[0].casefold() == (column or "").casefold() else ids
-    columns = all("," in line or ";" in line for line in ids)
-    if not ids or columns or not all(map(str.isprintable, ids)):
-        raise InputError(f"{path} should hold one id on each line, and nothing else.")
-    return ids
 
 
 def _among(source: Source, layout: Layout, ids: Collection[str], period: Window | None) -> Iterator[pa.RecordBatch]:

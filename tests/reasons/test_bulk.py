@@ -4,7 +4,6 @@ import sqlalchemy as sa
 
 from governance import sources
 from governance.config import SourceSpec
-from governance.errors import InputError
 from governance.events import Kind, Layout
 from governance.sources import lookup
 from governance.sources.sql.lookup import askers
@@ -83,14 +82,3 @@ def test_a_database_is_asked_for_ids_of_any_type(new_database, dialect):
     assert found("text", "a-1", "it's", "7", "A-1") == [1.0, 2.0, 3.0]
     ((asker, _),) = askers(spec, ["7"])
     assert sum(batch.num_rows for batch in asker.batches(Layout({"number": Kind.ID}), None)) == 1
-
-
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
-def test_a_list_of_ids_is_read_as_a_spreadsheet_saves_it(tmp_path, encoding):
-    path = tmp_path / "ids.csv"
-    path.write_bytes('Event_ID\r\n"007"\r\n\r\n é-1 \r\n'.encode(encoding))
-    assert lookup.listed_in(path, "event_id") == ["007", "é-1"]
-    for text in ("", "event_id;note\n7;urgent\n"):
-        path.write_text(text)
-        with pytest.raises(InputError, match="one id on each line"):
-            lookup.listed_in(path, "event_id")

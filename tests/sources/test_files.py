@@ -42,6 +42,7 @@ def events(path, content=None, **settings):
         "Scores,,\nExported,2026-02-02,\n,,\n" + CLEAN,
         "sep=;\n Day ;AMOUNT;code\n31.01.2026;1.234,5;007\n01.02.2026;0,25;NA\n",
         ',day,amount,code\n0,1/31/2026,"1,234.50",007\n1,2/1/2026,.25,NA\n',
+        "day,amount,code\n\uff12\uff10\uff12\uff16/01/31,\uff11\uff12\uff13\uff14\uff0e\uff15,007\n2026-02-01,0.25,NA\n",
         "day,amount,code\n2026-01-31,1234.5,007,\n2026-02-01,0.25,NA,\n",
     ],
 )
@@ -80,10 +81,15 @@ def test_a_workbook_with_a_title_and_then_a_second_sheet(tmp_path):
     notes = book.create_sheet("Notes")
     book.save(path)
     assert events(path) == EVENTS
-    notes.append(["read me"])
+    for row in ["Read me"], [], ["Scores of January, one row for each event."], ["Exported", date(2026, 2, 2)]:
+        notes.append(row)
+    book.move_sheet(notes, -1)
+    book.save(path)
+    assert events(path) == EVENTS
+    notes.append(["2026-01-01", 5, "A"])
     book.save(path)
     assert events(path, sheet="Sheet") == EVENTS
-    with pytest.raises(InputError, match=r"'Sheet' and 'Notes'\. Set sheet"):
+    with pytest.raises(InputError, match=r"'Notes' and 'Sheet'\. Set sheet"):
         events(path)
 
 

@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Callable
 from difflib import get_close_matches
+from unicodedata import normalize
 
 import numpy as np
 import pyarrow as pa
@@ -81,4 +82,4 @@ def _declared(layout: Layout) -> Meanings:
 
 
 def _fold(word: str) -> str:
-    return re.sub(r"^\+?(-?\d+)(?:[.,]0+)?$", r"\1", word.strip().casefold())
+    return re.sub(r"^\+?(-?\d+)(?:[.,]0+)?$", r"\1", normalize("NFKC", word).strip().casefold())

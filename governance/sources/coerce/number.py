@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from governance.events import INVALID, MISSING
-from governance.sources.cells import is_number, matches, plain, text
+from governance.sources.cells import is_number, matches, narrowed, plain, text
 
 # Given a value such as 1,234, returns the decimal mark of its column.
 Mark = Callable[[str], str]
@@ -65,7 +65,7 @@ def mark_votes(array: pa.Array) -> Counter[str]:
     cells = plain(array)
     if not pa.types.is_string(cells.type):
         return Counter()
-    bare = _undecorated(text(cells))
+    bare = _undecorated(narrowed(text(cells)))
     point, comma = (matches(bare, pattern) for pattern in _WRITTEN_WITH.values())
     return +Counter({".": int(np.sum(point & ~comma)), ",": int(np.sum(comma & ~point))})
 
@@ -86,7 +86,7 @@ def _from_text(cells: pa.Array, mark: Mark, in_percent: bool) -> NDArray[np.floa
 
 
 def _from_any_text(cells: pa.Array, mark: Mark, in_percent: bool) -> NDArray[np.float64]:
-    words = text(cells)
+    words = narrowed(text(cells))
     decorated = ~matches(words, r"[\d.,eE+-]*\d") & np.asarray(words.is_valid())
     bare = pc.replace_with_mask(words, decorated, _undecorated(words.filter(decorated)))
     example = _ambiguous(bare)

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from governance.config import SourceSpec
 from governance.errors import InputError
 from governance.events import Layout
-from governance.sources.cells import is_number, matches, plain, text
+from governance.sources.cells import is_number, matches, narrowed, plain, text
 from governance.sources.coerce.clock import SECOND, UNPLACED, Micros, from_numbers, from_wall, micros, plausible
 from governance.sources.coerce.day import Order, day, evident_order
 
@@ -49,7 +49,7 @@ def times(array: pa.Array, layout: Layout, spec: SourceSpec, order: Order = lamb
 
 def order_votes(array: pa.Array) -> Counter[str]:
     """Count the dates that show whether the day or the month comes first."""
-    days = pc.extract_regex(text(array), _PARTS).drop_null().field("day").unique()
+    days = pc.extract_regex(narrowed(text(array)), _PARTS).drop_null().field("day").unique()
     return Counter(filter(None, map(evident_order, days.to_pylist())))
 
 
@@ -83,7 +83,7 @@ def _from_text(cells: pa.Array, zone: tzinfo, order: Order) -> Micros:
         return from_wall(micros(cells.cast(pa.timestamp("us"))), zone)
     with suppress(pa.ArrowException):
         return micros(cells.cast(INSTANT))
-    words = text(cells).fill_null("")
+    words = narrowed(text(cells)).fill_null("")
     moments = np.empty(len(words), np.int64)
     whole, fraction = matches(words, r"\d{1,18}|[1-8]\d{18}"), matches(words, r"\d+[.,]\d+(?:[eE]\+?\d+)?")
     moments[whole] = from_numbers(np.asarray(words.filter(whole).cast(pa.int64())), zone)

@@ -9,7 +9,7 @@ from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
 
 from governance.errors import InputError, suggest
 from governance.sources.cells import from_objects
-from governance.sources.header import find_header, is_total, is_units
+from governance.sources.header import find_header, is_table, is_total, is_units
 from governance.words import listed
 
 MOST_BYTES = 100_000_000
@@ -25,7 +25,7 @@ class Workbook:
                 rows = _rows(book, sheet, path)
         except CalamineError as error:
             raise InputError(f"{path} cannot be read as a workbook ({error}). Save it again, or as CSV.") from None
-        sample = [[str(cell).removesuffix(".0") for cell in row] for row in rows[:_SAMPLE_ROWS]]
+        sample = _sample(rows)
         header = find_header(sample, str(path))
         self.names = [] if header is None else [name.strip() for name in sample[header]]
         events = [row for row in rows[(header or 0) + 1 :] if any(str(cell).strip() for cell in row)]
@@ -42,6 +42,10 @@ class Workbook:
         yield pa.record_batch({name: self._columns[name] for name in columns})
 
 
+def _sample(rows: list[list[Any]]) -> list[list[str]]:
+    return [[str(cell).removesuffix(".0") for cell in row] for row in rows[:_SAMPLE_ROWS]]
+
+
 def _rows(book: CalamineWorkbook, sheet: str | None, path: Path) -> list[list[Any]]:
     if sheet is not None:
         if sheet not in book.sheet_names:
@@ -50,6 +54,7 @@ def _rows(book: CalamineWorkbook, sheet: str | None, path: Path) -> list[list[An
     names = (each.name for each in book.sheets_metadata if each.visible == SheetVisibleEnum.Visible)
     visible = (book.get_sheet_by_name(name, load_merged_cells=False) for name in names)
     used = [each for each in visible if each.height]
+    used = [each for each in used if is_table(_sample(each.to_python(nrows=_SAMPLE_ROWS)))] or used
     if len(used) > 1:
         choices = listed([repr(each.name) for each in used], most=10)
         raise InputError(f"{path} has the sheets {choices}. Set sheet to the one with the events (--sheet).")

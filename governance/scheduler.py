@@ -14,13 +14,14 @@ from apscheduler.triggers.base import BaseTrigger
 
 from governance.config import Config, Monitored
 from governance.errors import explained
+from governance.pipeline import retention
 from governance.pipeline.claim import BusyError, Clock, system_clock
 from governance.pipeline.delivery import Courier
 from governance.pipeline.nightly import Night, open_feed
 from governance.pipeline.timetable import next_run
 from governance.pipeline.workers import started
 from governance.reports import files
-from governance.store import Store, retention
+from governance.store import Store
 
 _RETRY_MINUTES = (1, 4, 10, 15)  # after each failed run, and the last from then on
 _WHILE_BUSY = timedelta(seconds=30)

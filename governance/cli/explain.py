@@ -59,7 +59,7 @@ def explain(
     loader.anticipate(spec.file(version))  # in a process of its own, while this one imports the rest
 
     from governance.pipeline.explaining import issuing
-    from governance.reports.files import safe_name
+    from governance.reports.files import explanations_of
     from governance.store import Store
 
     now = datetime.now(UTC)
@@ -82,7 +82,7 @@ def explain(
                 again=reissue,
                 loader=loader,
             )
-    paths = _write(issued, out or config.parent / "explanations" / safe_name(model))
+    paths = _write(issued, out or explanations_of(loaded, model))
     if as_json:
         about = {"issue": issued.number, "issued_at": issued.at.isoformat(timespec="seconds"), "documents": paths}
         print_json({"model": model} | issued.case.record() | about)
@@ -100,7 +100,10 @@ def explain(
 def reasons(
     model: ModelName,
     event_ids: Annotated[list[str] | None, typer.Argument(metavar="[EVENT_ID]...")] = None,
-    ids: Annotated[Path | None, typer.Option(metavar="FILE", help="A file of ids, one on each line.")] = None,
+    ids: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", help="A file of ids: one on each line, or a table with the id column."),
+    ] = None,
     window: WindowDate = None,
     version: Version = None,
     out: Annotated[Path | None, typer.Option(help="Also write a .csv, .parquet or .jsonl file.")] = None,
@@ -115,13 +118,13 @@ def reasons(
 
     from governance import tables
     from governance.pipeline.explaining import bulk
-    from governance.sources.lookup import listed_in
+    from governance.sources.id_list import listed_in
     from governance.store import Store
 
     loaded, chosen, _ = _configured(config, model)
     if bool(event_ids or ids) == bool(window):
         raise InputError("Give either ids, as arguments or with --ids FILE, or --window DATE.")
-    wanted = [*(event_ids or ()), *(listed_in(ids, chosen.columns.id) if ids else ())]
+    wanted = [*(event_ids or ()), *(listed_in(ids, chosen.columns.id or "id") if ids else ())]
     period = chosen.calendar.holding(instant(parse_time(window, "--window"), chosen.timezone)) if window else None
     with Store(loaded.store.url.get_secret_value()) as store:
         found = bulk.give(

@@ -27,14 +27,11 @@ def erase(
     as_json: AsJson = False,
 ) -> None:
     """Erase all that the store holds about some events, and their letters. The erasure itself is recorded."""
-    from governance.reports import files
-    from governance.store import retention
+    from governance.pipeline import retention
     from governance.words import counted
 
     with opened(config) as (loaded, store, now):
-        erased = retention.erase(store, loaded.model(model).name, event_ids, name_of(who), now)
-    for event_id in erased:
-        files.remove_explanations(config.parent, model, event_id)
+        erased = retention.erase(store, loaded, loaded.model(model).name, event_ids, name_of(who), now)
     if as_json:
         print_json([{"model": model, "event_id": event_id, "erased": n} for event_id, n in erased.items()])
         return
@@ -46,7 +43,7 @@ def erase(
 @app.command()
 def expire(config: ConfigPath = DEFAULT_CONFIG, as_json: AsJson = False) -> None:
     """Remove personal data that is older than retention.personal_data and not on hold, as each run does."""
-    from governance.store import retention
+    from governance.pipeline import retention
     from governance.words import counted
 
     with opened(config) as (loaded, store, now):

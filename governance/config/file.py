@@ -1,7 +1,5 @@
 """Reading governance.toml."""
 
-import os
-import re
 import tomllib
 from pathlib import Path
 from typing import Any, Self, TypeVar
@@ -14,6 +12,7 @@ from governance.config.model import Monitored
 from governance.config.reports import ReportsSpec
 from governance.config.retention import RetentionSpec
 from governance.config.serve import ServeSpec
+from governance.config.variables import expand
 from governance.config.web import WebSpec
 from governance.config.workers import WorkersSpec
 from governance.errors import InputError, suggest
@@ -61,7 +60,7 @@ def load(path: Path) -> Config:
         raise InputError(f"{path} does not exist. Write one with `governance init`, or pass --config.") from None
     except (OSError, UnicodeDecodeError, tomllib.TOMLDecodeError) as error:
         raise InputError(f"{path} cannot be read as TOML in UTF-8: {error}") from None
-    return parse(Config, _expand(document, path), origin=str(path), folder=path.resolve().parent)
+    return parse(Config, expand(document, path), origin=str(path), folder=path.resolve().parent)
 
 
 def parse(section: type[S], given: dict[str, Any], *, origin: str, folder: Path = Path()) -> S:
@@ -73,18 +72,3 @@ def parse(section: type[S], given: dict[str, Any], *, origin: str, folder: Path 
         key = ".".join(str(part) for part in problem["loc"])
         text = "this key is required" if problem["type"] == "missing" else problem["msg"].removeprefix("Value error, ")
         raise InputError(": ".join(filter(None, [origin, key, text]))) from None
-
-
-def _expand(value: Any, path: Path) -> Any:
-    """Replace each ${NAME} with the environment's value."""
-
-    def look_up(match: re.Match[str]) -> str:
-        if match[1] not in os.environ:
-            raise InputError(f"{path} uses ${{{match[1]}}}, but {match[1]} is not set in the environment.")
-        return os.environ[match[1]]
-
-    if isinstance(value, dict):
-        return {key: _expand(item, path) for key, item in value.items()}
-    if isinstance(value, list):
-        return [_expand(item, path) for item in value]
-    return re.sub(r"\$\{(\w+)\}", look_up, value) if isinstance(value, str) else value

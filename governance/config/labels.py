@@ -6,12 +6,13 @@ from pydantic import model_validator
 
 from governance.config.base import Section
 from governance.config.source import SourceSpec
+from governance.config.variables import Query
 
 
 class LabelsSpec(Section):
     source: SourceSpec | None = None
     table: str | None = None  # in the events' own database, like `query`
-    query: str | None = None
+    query: Query | None = None
     id: str | None = None  # the column that holds the event's id, if the events call theirs something else
     time: str | None = None  # when each row was recorded; of an event's several rows, the latest counts
     positives_only: bool = False

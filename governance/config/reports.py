@@ -13,6 +13,7 @@ _LARGEST_LOGO = 500_000  # bytes, which every report carries
 
 class ReportsSpec(Section):
     dir: FilePath = Field(Path("reports"), validate_default=True)
+    explanations: FilePath = Field(Path("explanations"), validate_default=True)
     templates: FilePath | None = None
     logo: FilePath | None = None
 

@@ -7,13 +7,14 @@ from typing import Literal, Self
 from pydantic import Field, field_serializer, model_validator
 
 from governance.config.base import DatabaseUrl, FilePath, Section
+from governance.config.variables import Query
 from governance.windows import Window, instant
 
 
 class SourceSpec(Section):
     url: DatabaseUrl | None = Field(None, exclude=True)  # a secret, and a new password or host changes no result
     table: str | None = None
-    query: str | None = None
+    query: Query | None = None
     path: FilePath | None = None
     # These settle what a file or a text column leaves ambiguous.
     sheet: str | None = None

@@ -52,7 +52,7 @@ class Join:
 
     @property
     def name(self) -> str:
-        return self.spec.path.name if self.spec.path else self.spec.table or self.spec.query or ""
+        return self.spec.path.name if self.spec.path else self.spec.table or str(self.spec.query)
 
     @property
     def failure(self) -> GovernanceError | None:

@@ -9,7 +9,7 @@ from pathlib import Path
 from governance.config import Config, Monitored
 from governance.errors import GovernanceError, InputError, explained
 from governance.findings import Finding, Status, exit_status, verdict
-from governance.pipeline import preflight
+from governance.pipeline import preflight, retention
 from governance.pipeline.announcing import lease_of
 from governance.pipeline.claim import PATIENCE, BusyError, Clock, LostClaimError, claimed, system_clock
 from governance.pipeline.delivery import Courier
@@ -18,7 +18,7 @@ from governance.pipeline.latest import report as latest_report
 from governance.pipeline.monitor import Progress, catch_up
 from governance.pipeline.workers import Workers, started
 from governance.reports import files
-from governance.store import Store, attempts, findings, incidents, retention, runs
+from governance.store import Store, attempts, findings, incidents, runs
 from governance.store.incidents import Incident
 from governance.store.outbox import Entry
 from governance.windows import Window, instant

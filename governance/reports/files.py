@@ -1,6 +1,7 @@
 """Reports on disk: a folder for each model, a file for each window, and an index of them all."""
 
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from datetime import datetime, time, tzinfo
 from hashlib import sha256
@@ -65,9 +66,15 @@ def write(path: Path, content: str | bytes) -> None:
         file.write(content.encode(errors="replace") if isinstance(content, str) else content)
 
 
-def remove_explanations(project: Path, model: str, event_id: str) -> None:
-    """Delete an event's documents from the folder where `governance explain` puts them unless told otherwise."""
-    for path in (project / "explanations" / safe_name(model)).glob(f"{safe_name(event_id)}.*.html"):
+def explanations_of(config: Config, model: str) -> Path:
+    """Return the folder where `governance explain` puts a model's documents unless told otherwise."""
+    return config.reports.explanations / safe_name(model)
+
+
+def remove_explanations(config: Config, model: str, event_ids: Iterable[str]) -> None:
+    stems = set(map(safe_name, event_ids))
+    found = explanations_of(config, model).glob("*.*.html") if stems else ()
+    for path in [path for path in found if path.name.partition(".")[0] in stems]:
         try:
             path.unlink()
         except OSError as error:

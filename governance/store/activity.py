@@ -29,7 +29,7 @@ class Act:
 
 
 def record(connection: sa.Connection, who: str, action: str, subject: str, now: datetime) -> None:
-    """This can never be erased, so name an event by its `personal.pseudonym`."""
+    """This can never be erased, so name an event by its pseudonym."""
     connection.execute(activity.insert(), {"who": who, "action": action, "subject": subject, "created_at": now})
 
 

@@ -1,7 +1,7 @@
 """Explained decisions and their documents. They are personal data, so they can be erased and they expire."""
 
 import json
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from datetime import datetime
 
 import sqlalchemy as sa
@@ -90,12 +90,6 @@ def issued(connection: sa.Connection, model: str, event_id: str) -> list[Issued]
     """Return all that was ever issued about an id, oldest first."""
     found = _payloads(connection, model, _DOCUMENTS, _items.event_id == event_id)
     return [unpack(payload, Issued) for _, payload in found]
-
-
-def erased(connection: sa.Connection, model: str, ids: Iterable[str]) -> set[str]:
-    removals = personal.removals.c
-    gone = set(connection.scalars(sa.select(removals.pseudonym).where(removals.model == model))) - {None}
-    return {each for each in ids if gone and personal.pseudonym(model, each) in gone}
 
 
 def thresholds(connection: sa.Connection, model: str) -> list[tuple[Window, float]]:

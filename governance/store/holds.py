@@ -6,7 +6,7 @@ from datetime import datetime
 import sqlalchemy as sa
 
 from governance.errors import InputError
-from governance.store.personal import pseudonym
+from governance.store import pseudonyms
 from governance.store.schema import EVIDENCE, Id, Instant, metadata
 
 holds = sa.Table(
@@ -35,7 +35,7 @@ class Hold:
 
 def place(connection: sa.Connection, model: str, event_id: str | None, who: str, why: str, now: datetime) -> Hold:
     """Hold one event, or else all of a model's."""
-    name = None if event_id is None else pseudonym(model, event_id)
+    name = None if event_id is None else pseudonyms.of(connection, model, event_id)
     return _add(connection, Hold(0, model, name, who, why, now), None)
 
 

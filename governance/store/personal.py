@@ -7,13 +7,14 @@ the item can be removed, salt and all, and the chain still holds. Each removal i
 import hashlib
 import json
 import secrets
-from collections.abc import Container, Iterator, Sequence
+from collections.abc import Container, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import Any
 
 import sqlalchemy as sa
 
+from governance.store import pseudonyms
 from governance.store.schema import EVIDENCE, Id, Instant, metadata
 from governance.windows import Window
 
@@ -88,9 +89,10 @@ def keep_all(connection: sa.Connection, model: str, given: Sequence[Item], now: 
     ]
     inserted = connection.execute(receipts.insert().returning(receipts.c.digest, receipts.c.id), rows)
     ids = {row.digest: row.id for row in inserted}
-    gone, held = _erased(connection, model), []
+    gone, held = erased(connection, model, (item.event_id for item in given)), []
     for item, salt, digest in zip(given, salts, digests, strict=True):
-        if gone and (name := pseudonym(model, item.event_id)) in gone:
+        if item.event_id in gone:
+            name = pseudonyms.of(connection, model, item.event_id)
             _record_removal(connection, model, name, [ids[digest]], _ITSELF, now)
         else:
             held.append({"id": ids[digest], "salt": salt, **vars(item)})
@@ -105,33 +107,39 @@ def find(connection: sa.Connection, model: str, event_id: str, kind: str | None 
     return [Kept(row.id, row.digest) for row in connection.execute(query) if kind in (None, row.kind)]
 
 
-def pseudonym(model: str, event_id: str) -> str:
-    """Name an event in evidence. Only someone who has its id can tell which event is meant."""
-    return hashlib.sha256(json.dumps([model, event_id]).encode()).hexdigest()
+def erasures(connection: sa.Connection, model: str) -> set[str]:
+    """Return the pseudonyms of a model's erased events."""
+    query = sa.select(removals.c.pseudonym).where(removals.c.model == model, removals.c.pseudonym.is_not(None))
+    return set(connection.scalars(query))
 
 
-def was_erased(connection: sa.Connection, model: str, event_id: str) -> bool:
-    return pseudonym(model, event_id) in _erased(connection, model)
+def erased(connection: sa.Connection, model: str, event_ids: Iterable[str]) -> set[str]:
+    """Return those of some events that were erased."""
+    gone, name = erasures(connection, model), pseudonyms.namer(connection, model)
+    return {each for each in event_ids if name(each) in gone} if gone else set()
 
 
 def erase(connection: sa.Connection, model: str, event_id: str, who: str, now: datetime) -> int:
     """Remove all that is held about an event, and return how many items that was."""
     ids = [kept.id for kept in find(connection, model, event_id)]
     connection.execute(items.delete().where(items.c.id.in_(ids)))
-    if ids or not was_erased(connection, model, event_id):
-        _record_removal(connection, model, pseudonym(model, event_id), ids, who, now)
+    if ids or not erased(connection, model, [event_id]):
+        _record_removal(connection, model, pseudonyms.of(connection, model, event_id), ids, who, now)
     return len(ids)
 
 
-def expire(connection: sa.Connection, model: str, before: datetime, spared: Container[object], now: datetime) -> int:
-    """Remove the items of events before a time, but for the `spared` pseudonyms. Return how many went."""
+def expire(
+    connection: sa.Connection, model: str, before: datetime, spared: Container[object], now: datetime
+) -> list[str]:
+    """Remove the items of events before a time, but for the `spared` pseudonyms. Return the event id of each."""
+    name = pseudonyms.namer(connection, model)
     query = sa.select(items.c.id, items.c.event_id).join_from(items, receipts)
     old = connection.execute(query.where(receipts.c.model == model, items.c.event_time < before))
-    ids = sorted(kept_id for kept_id, event_id in old if pseudonym(model, event_id) not in spared)
-    if ids:
+    going = {kept_id: event_id for kept_id, event_id in old if name(event_id) not in spared}
+    if ids := sorted(going):
         connection.execute(items.delete().where(items.c.id == sa.bindparam("old")), [{"old": each} for each in ids])
         _record_removal(connection, model, None, ids, _ITSELF, now)
-    return len(ids)
+    return list(going.values())
 
 
 def counts(connection: sa.Connection, model: str, period: Window) -> dict[str, int]:
@@ -159,11 +167,6 @@ def discrepancies(connection: sa.Connection) -> Iterator[tuple[int, str]]:
             yield row.id, "was added outside the ledger"
         elif _digest(row.salt, row) != row.digest:
             yield row.id, "was altered"
-
-
-def _erased(connection: sa.Connection, model: str) -> set[str]:
-    query = sa.select(removals.c.pseudonym).where(removals.c.model == model, removals.c.pseudonym.is_not(None))
-    return set(connection.scalars(query))
 
 
 def _record_removal(

@@ -8,7 +8,8 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from governance.store import Store, cases, copies, incidents, ledger, models, personal, runs
+from governance.errors import GovernanceError
+from governance.store import Store, cases, copies, holds, incidents, ledger, models, personal, pseudonyms, runs
 from governance.store.findings import findings
 from governance.store.ledger import Head, entries
 from governance.store.schema import evidence_tables
@@ -44,11 +45,11 @@ def verify(store: Store, kept: Sequence[Head] = ()) -> Verification:
 
 def examine(connection: sa.Connection, kept: Sequence[Head]) -> Verification:
     present, evidence = set(sa.inspect(connection).get_table_names()), evidence_tables()
-    needed = (entries, incidents.incidents, personal.items, cases.reasons, models.artifacts, *evidence)
+    needed = (entries, incidents.incidents, personal.items, cases.reasons, models.artifacts, pseudonyms.keys, *evidence)
     if gone := [Problem(t.name, None, f"The table {t.name} is gone.") for t in needed if t.name not in present]:
         return Verification(Head(), gone)
     chained = [_chain(connection), *(_records(connection, table) for table in evidence), _heads(connection, kept)]
-    derived = [check(connection) for check in (_personal, _files, _incidents, _view)]
+    derived = [check(connection) for check in (_personal, _key, _files, _incidents, _view)]
     problems = [problem for found in (*chained, *derived) for problem in islice(found, _MOST_OF_A_KIND)]
     problems.sort(key=lambda problem: (problem.position is None, problem.position))
     return Verification(ledger.head(connection), problems)
@@ -116,6 +117,19 @@ def _personal(connection: sa.Connection) -> Iterator[Problem]:
             )
     except (TypeError, ValueError):  # SQLite lets any cell hold anything
         yield Problem(name, None, f"A cell of {name}, reasons or removals was altered, and can no longer be read.")
+
+
+def _key(connection: sa.Connection) -> Iterator[Problem]:
+    """Under another key, holds and erasures would stop applying and nothing would say so."""
+    name = pseudonyms.keys.name
+    try:
+        start = pseudonyms.prefix(connection)
+    except GovernanceError as error:
+        yield Problem(name, None, str(error))
+        return
+    for table in (holds.holds, personal.removals):
+        if connection.scalar(sa.select(sa.func.count()).where(~table.c.pseudonym.startswith(start))):
+            yield Problem(name, None, f"The key in {name} is not the one that named the events in {table.name}.")
 
 
 def _files(connection: sa.Connection) -> Iterator[Problem]:

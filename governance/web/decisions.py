@@ -7,7 +7,7 @@ from flask.typing import ResponseReturnValue
 
 from governance.config.web import Permission
 from governance.errors import GovernanceError
-from governance.store import activity, personal
+from governance.store import activity, pseudonyms
 from governance.web import layout
 from governance.web.access import needs
 from governance.web.site import model_named, moment_asked, site, visitor
@@ -36,7 +36,7 @@ def look_up() -> ResponseReturnValue:
             found = issue(store, site().config, model, event_id, who, now, version=version, moment=moment)
     except GovernanceError as error:
         with store.writing() as connection:  # even a refusal tells whether the event exists
-            activity.record(connection, who, "explain failed", personal.pseudonym(model.name, event_id), now)
+            activity.record(connection, who, "explain failed", pseudonyms.of(connection, model.name, event_id), now)
         return layout.page("web/search.html", problem=str(error)), 422
     letter = found.letter if request.form.get("show") == "letter" else None
     return layout.framed(letter or found.internal, "web/decision.html", found=found, is_letter=bool(letter))

@@ -1,5 +1,7 @@
 """Settings, references, runs and their findings, and the personal data that is kept apart from them."""
 
+import secrets
+
 import sqlalchemy as sa
 from alembic import op
 
@@ -122,6 +124,8 @@ def upgrade() -> None:
         sa.Column("who", sa.Text, nullable=False),
         sa.Column("created_at", INSTANT, nullable=False),
     )
+    keys = op.create_table("pseudonym_key", sa.Column("secret", sa.Text, primary_key=True))
+    op.bulk_insert(keys, [{"secret": secrets.token_hex(32)}])
     op.execute("""
         CREATE VIEW current_findings AS
         SELECT findings.* FROM findings JOIN runs ON runs.id = findings.run_id

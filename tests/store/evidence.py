@@ -5,7 +5,7 @@ from hashlib import sha256
 
 import sqlalchemy as sa
 
-from governance.store import incidents, models, personal
+from governance.store import incidents, models, personal, pseudonyms
 from governance.store.schema import Instant, evidence_tables
 from tests.reasons.lender import WORDING, logged_events, logging
 
@@ -25,10 +25,14 @@ def fill(project, url):
         connection.execute(models.artifacts.insert(), {"digest": sha256(_FILE).hexdigest(), "content": _FILE})
         for table in evidence_tables():
             for place in range(connection.scalar(sa.select(sa.func.count()).select_from(table)), 2):
-                connection.execute(table.insert(), {c.key: _cell(c, place) for c in table.c if c.name != "id"})
+                connection.execute(
+                    table.insert(), {c.key: _cell(connection, c, place) for c in table.c if c.name != "id"}
+                )
 
 
-def _cell(column, place):
+def _cell(connection, column, place):
+    if column.name == "pseudonym":
+        return pseudonyms.of(connection, "credit", str(place))
     if isinstance(column.type, Instant):
         return NOW + timedelta(days=place)
     if column.foreign_keys:

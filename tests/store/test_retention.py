@@ -3,7 +3,11 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from governance.store import personal
+from governance.config import load
+from governance.config.explain import ExplainSpec
+from governance.pipeline.explaining import background
+from governance.store import Store, personal, pseudonyms
+from tests.project import events
 
 both = pytest.mark.parametrize("dialect", ["sqlite", "postgresql"])
 NOW = datetime.now(UTC)
@@ -26,6 +30,11 @@ def command(project, cli, new_database, dialect):
     return lambda *words: cli(*words, "--config", project.config)
 
 
+def pseudonym(store, event_id):
+    with store, store.reading() as connection:
+        return pseudonyms.of(connection, "credit", event_id)
+
+
 def held(project):
     return [event_id for (event_id,) in project.sql("SELECT event_id FROM personal_data ORDER BY id")]
 
@@ -37,7 +46,7 @@ def test_verify_passes_after_erasure_and_expiry_and_both_are_recorded(project, c
     assert json.loads(command("expire", "--json").stdout) == [{"model": "credit", "expired": 2}]
     assert held(project) == ["loan-d", "loan-z"]
     assert project.sql("SELECT pseudonym, receipt_ids, who FROM removals ORDER BY id") == [
-        (personal.pseudonym("credit", "loan-a"), "[1]", "privacy"),
+        (pseudonym(project.store(), "loan-a"), "[1]", "privacy"),
         (None, "[2, 3]", "governance"),
     ]
     assert command("verify", "--head", head).exit_code == 0
@@ -75,6 +84,42 @@ def test_a_hold_stops_erasure_and_expiry_until_it_is_released(project, command):
     command("holds", "release", 1, "--why", "Settled")
     assert command("erase", "credit", "loan-b").exit_code == 0
     assert command("verify").exit_code == 0
+
+
+def test_a_pseudonym_depends_on_the_stores_key_and_verify_notices_another(project, command, new_database):
+    command("holds", "place", "credit", "--event", "loan-b", "--why", "Case 12")
+    ((name,),), ((key,),) = (
+        project.sql(f"SELECT {cells}") for cells in ("pseudonym FROM holds", "* FROM pseudonym_key")
+    )
+    assert name == pseudonym(project.store(), "loan-b") != pseudonym(Store(new_database("sqlite")), "loan-b")
+    project.sql("UPDATE pseudonym_key SET secret = 'another'")
+    assert "not the one that named the events in holds" in command("verify").output
+    project.sql("DELETE FROM pseudonym_key")
+    for words in (("verify",), ("expire",), ("erase", "credit", "loan-b")):
+        result = command(*words)
+        assert (result.exit_code, "pseudonym_key has 0 rows" in result.output) == (1, True)
+    assert len(held(project)) == 5
+    project.sql(f"INSERT INTO pseudonym_key VALUES ('{key}')")
+    assert command("verify").exit_code == 0
+
+
+def test_expiry_deletes_the_letters_of_what_it_removed_and_no_others(project, command):
+    letters = project.folder / "explanations" / "credit"
+    letters.mkdir(parents=True)
+    for name in ("loan-a.customer", "loan-a.2.internal", "loan-b.customer", "loan-d.customer"):
+        (letters / f"{name}.html").touch()
+    command("holds", "place", "credit", "--event", "loan-b", "--why", "Case 12")
+    command("expire")
+    assert {path.stem for path in letters.iterdir()} == {"loan-b.customer", "loan-d.customer"}
+
+
+def test_a_background_is_drawn_without_erased_events(project, command):
+    frame = events(days=1, per_day=40)
+    project.load(frame)
+    command("erase", "credit", *range(10))
+    with project.store() as store:
+        drawn = background.draw(store, load(project.config).model("credit"), ExplainSpec(background=30))
+    assert sorted(drawn["income"].to_pylist()) == sorted(frame.income[10:])
 
 
 def test_bad_input_changes_nothing(project, command):

@@ -13,7 +13,7 @@ from governance.config import Monitored
 from governance.config.explain import ExplainSpec
 from governance.errors import InputError
 from governance.events import numbers
-from governance.store import Store, models
+from governance.store import Store, models, personal
 from governance.store.models import Background
 from governance.summaries import rows
 
@@ -30,7 +30,7 @@ def current(store: Store, model: Monitored, spec: ExplainSpec, now: datetime) ->
         raise InputError(
             f"Explanations are measured from the reference, which does not end until {model.reference.end}."
         )
-    events, sink = draw(model, spec), pa.BufferOutputStream()
+    events, sink = draw(store, model, spec), pa.BufferOutputStream()
     with pa.ipc.new_stream(sink, events.schema, options=pa.ipc.IpcWriteOptions(compression="zstd")) as stream:
         stream.write(events)
     with store.writing() as connection:
@@ -50,22 +50,31 @@ def recipe_of(model: Monitored, spec: ExplainSpec) -> str:
     return sha256(json.dumps(shaping, sort_keys=True).encode()).hexdigest()
 
 
-def draw(model: Monitored, spec: ExplainSpec) -> pa.RecordBatch:
-    """Return a seeded sample of the reference, with nothing in it but the features."""
+def draw(store: Store, model: Monitored, spec: ExplainSpec) -> pa.RecordBatch:
+    """Return a seeded sample of the reference, with nothing in it but the features, and no erased event's."""
     near, columns = spec.baseline == "threshold", model.columns
     source = sources.open_source(model.reference.source or model.source)
-    sample, seen = rows.Sample(spec.background * (_POOL if near else 1)), 0
+    size = spec.background * (_POOL if near else 1)
+    with store.reading() as connection:
+        sample, seen = rows.Sample(size + len(personal.erasures(connection, model.name))), 0
     wanted = [*columns.features, *(columns.outputs if near else ())]
     whole = model.layout()
     layout = replace(whole, kinds={name: kind for name, kind in whole.kinds.items() if name != columns.label})
     if absent := [name for name in sources.absent(source, layout) if name in wanted]:
         raise InputError(f"{source.name} has no column {absent[0]!r}, which the background of explanations needs.")
     for batch in sources.read(source, layout, model.reference.period(model.timezone)):
-        sample.add(rows.hashed(batch, model))
+        hashed = rows.hashed(batch, model)
+        sample.add(hashed.append_column(columns.id, batch[columns.id]) if columns.id in batch.schema.names else hashed)
         seen += batch.num_rows
     if not seen:
         raise InputError(f"The reference of {model.name!r} has no events to explain against. Choose one that has some.")
     events = sample.rows()
+    if columns.id in events.schema.names:
+        ids = events[columns.id].to_pylist()
+        with store.reading() as connection:
+            erased = personal.erased(connection, model.name, ids)
+        events = events.filter([each not in erased for each in ids])
+    events = events[:size]
     if near:
         distances = np.abs(numbers(events, columns.outputs[0]) - (model.threshold or 0))
         events = events.take(np.argsort(distances, kind="stable")[: spec.background])

@@ -20,7 +20,7 @@ from governance.pipeline.explaining.explainer import Explainer
 from governance.pipeline.explaining.setup import spec_of
 from governance.runs import Stage
 from governance.sources import lookup
-from governance.store import Store, activity, cases, runs
+from governance.store import Store, activity, cases, personal, runs
 from governance.windows import Window
 from governance.words import counted
 
@@ -140,7 +140,7 @@ def _worked(
 
     def work(chunk: list[Event], own: dict[Key, Case]) -> list[Case]:
         with store.reading() as connection:
-            erased = cases.erased(connection, name, (event.id for event in chunk))
+            erased = personal.erased(connection, name, (event.id for event in chunk))
         worked = casework.cases([event for event in chunk if event.id not in erased], own)
         with store.writing() as connection:
             cases.save(connection, name, news(worked, own), casework.explainer.now)

@@ -13,7 +13,7 @@ from governance.pipeline.explaining.loading import Loader
 from governance.pipeline.explaining.setup import spec_of
 from governance.reports import explanation
 from governance.sources import lookup
-from governance.store import Store, activity, cases, incidents, personal, runs
+from governance.store import Store, activity, cases, incidents, personal, pseudonyms, runs
 from governance.windows import Window
 from governance.words import listed, quoted
 
@@ -51,7 +51,7 @@ def issue(
     if case.refusal:
         raise RefusalError(f"No explanation is issued for event {quoted(event_id)}. {case.refusal}")
     with store.writing() as connection:
-        activity.record(connection, who, "explain", personal.pseudonym(model.name, event_id), now)
+        activity.record(connection, who, "explain", pseudonyms.of(connection, model.name, event_id), now)
         history = cases.issued(connection, model.name, event_id)
         same = [each for each in history if each.case.event.key == case.event.key]
         if same and same[-1].case == case and not again:
@@ -74,7 +74,7 @@ def earlier(store: Store, model: Monitored, event_id: str, number: int, who: str
         if found is None:
             held = listed([str(each.number) for each in history], 20) or "none"
             raise InputError(f"Event {quoted(event_id)} has no issue {number}. Those in the store: {held}.")
-        activity.record(connection, who, "explain", personal.pseudonym(model.name, event_id), now)
+        activity.record(connection, who, "explain", pseudonyms.of(connection, model.name, event_id), now)
     return found
 
 
@@ -83,7 +83,7 @@ def _permitted(store: Store, model: Monitored, event_id: str) -> str:
     if not event_id or not event_id.isprintable():
         raise InputError(f"{quoted(event_id)} is not an event's id. Give it as column {model.columns.id!r} holds it.")
     with store.reading() as connection:
-        if personal.was_erased(connection, model.name, event_id):
+        if personal.erased(connection, model.name, [event_id]):
             raise InputError(f"Event {quoted(event_id)} was erased on request, so nothing is issued about it.")
     return event_id
 

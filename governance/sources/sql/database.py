@@ -12,6 +12,7 @@ import pyarrow as pa
 import sqlalchemy as sa
 
 from governance import databases
+from governance.config.variables import Template
 from governance.errors import GovernanceError, InputError
 from governance.events import Kind
 from governance.sources.cells import from_objects
@@ -66,6 +67,7 @@ class Database:
     """Read-only access to one database, whose failures become messages for a person."""
 
     read_only: ClassVar[Sequence[str]] = ()  # the statements that open a transaction
+    query: Template | None = None  # whose variables' values no message may quote
 
     def __init__(self, url: str) -> None:
         self.url = url
@@ -134,6 +136,7 @@ class Database:
 
     def failure(self, error: Exception, *, mistake: bool) -> GovernanceError:
         said = databases.describe(error, self.url)
+        said = self.query.concealed(said) if self.query else said
         if mistake:
             return InputError(
                 f"{self.name} refused to read the source: {said}. Correct the source's url, table or query."

@@ -11,8 +11,11 @@ _NAME_PART = re.compile(rf"{_QUOTED} | [^.]+", re.VERBOSE)
 _TOKEN = re.compile(rf"(?P<filler> --[^\n]* | /\*.*?\*/ | ; ) | '[^']*' | {_QUOTED} | \S", re.VERBOSE | re.DOTALL)
 
 
-def relation(spec: SourceSpec) -> sa.FromClause:
-    return _table(spec.table) if spec.table else _subquery(spec.query or "")
+def relation(spec: SourceSpec, *, as_written: bool = False) -> sa.FromClause:
+    """`as_written` leaves each ${NAME} of a query unfilled, for a statement that is to be stored or shown."""
+    if spec.query is None:
+        return _table(spec.table or "")
+    return _subquery(spec.query.written if as_written else spec.query.filled())
 
 
 def _table(name: str) -> sa.FromClause:

@@ -29,6 +29,7 @@ class SqlSource:
         assert spec.url is not None
         self.spec = spec
         self._database = _open(spec.url.get_secret_value())
+        self._database.query = spec.query
         self._relation = relation(spec)
         self._forms: dict[str, list[Form]] = {}
         self.name = f"{f'table {spec.table}' if spec.table else 'the query'} in {self._database.name}"
@@ -45,7 +46,8 @@ class SqlSource:
         return (batch for batch in self._database.batches(self._selection(layout, period)) if batch.num_rows)
 
     def statement(self, layout: Layout, period: Window | None) -> str:
-        return self._database.render(self._selection(layout, period).select())
+        selection = replace(self._selection(layout, period), relation=relation(self.spec, as_written=True))
+        return self._database.render(selection.select())
 
     def count(self, layout: Layout, period: Window | None) -> Sequence[Sequence[object]]:
         selection = self._selection(layout, period)

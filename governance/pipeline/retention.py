@@ -5,13 +5,16 @@ from datetime import datetime
 
 from governance.config import Config
 from governance.errors import GovernanceError, InputError
-from governance.store import Store, holds, personal
+from governance.reports import files
+from governance.store import Store, holds, personal, pseudonyms
 
 
-def erase(store: Store, model: str, event_ids: Sequence[str], who: str, now: datetime) -> dict[str, int]:
-    """Remove all that is held about some events, from the store's files too. Return how many items, by event."""
-    names = {personal.pseudonym(model, event_id): event_id for event_id in event_ids}
+def erase(
+    store: Store, config: Config, model: str, event_ids: Sequence[str], who: str, now: datetime
+) -> dict[str, int]:
+    """Remove all that is held about some events, on the disk too. Return how many items, by event."""
     with store.writing() as connection:
+        names = {pseudonyms.of(connection, model, event_id): event_id for event_id in event_ids}
         for hold in holds.in_force(connection, model):
             if hold.pseudonym is None or hold.pseudonym in names:
                 what = f"event {names[hold.pseudonym]}" if hold.pseudonym else f"all of {model}"
@@ -20,6 +23,7 @@ def erase(store: Store, model: str, event_ids: Sequence[str], who: str, now: dat
                     f"`governance holds release {hold.id}` ends it."
                 )
         erased = {event_id: personal.erase(connection, model, event_id, who, now) for event_id in names.values()}
+    files.remove_explanations(config, model, erased)
     if not store.scrub():
         raise GovernanceError(
             f"The erasure is made, but another program is reading {store.name}, so a copy lingers in its files. "
@@ -37,5 +41,9 @@ def expire(store: Store, config: Config, now: datetime) -> dict[str, int]:
         for model in config.models:
             spared = {hold.pseudonym for hold in holds.in_force(connection, model)}
             held_whole = None in spared
-            expired[model] = 0 if held_whole else personal.expire(connection, model, length.after(now, -1), spared, now)
-    return expired
+            expired[model] = (
+                [] if held_whole else personal.expire(connection, model, length.after(now, -1), spared, now)
+            )
+    for model, event_ids in expired.items():
+        files.remove_explanations(config, model, event_ids)
+    return {model: len(event_ids) for model, event_ids in expired.items()}

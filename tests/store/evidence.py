@@ -7,7 +7,7 @@ import sqlalchemy as sa
 
 from governance.store import incidents, models, personal, pseudonyms
 from governance.store.schema import Instant, evidence_tables
-from tests.reasons.lender import WORDING, logged_events, logging
+from tests.pipeline.explaining.lender import WORDING, logged_events, logging
 
 NOW = datetime(2026, 2, 1, tzinfo=UTC)
 _FILE = b"a model's file"

@@ -13,7 +13,7 @@ from governance.summaries.dots import Dots
 from governance.summaries.inputs import Grids
 from governance.summaries.reference import Profile, Reference
 from governance.summaries.summary import Summary
-from tests.reasons.lender import logged_events, logging, prose
+from tests.pipeline.explaining.lender import logged_events, logging, prose
 
 NAMES = [f"x{i}" for i in range(20)]
 WEIGHTS = 0.8 ** np.arange(20)

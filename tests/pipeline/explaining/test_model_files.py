@@ -10,8 +10,8 @@ from sklearn.linear_model import LogisticRegression
 
 from governance.pipeline.explaining import background
 from governance.store import models
+from tests.pipeline.explaining.lender import POLICY, prose
 from tests.project import day, events
-from tests.reasons.lender import POLICY, prose
 
 FEATURES = ["income", "age"]
 SHORT = f"{{ start = {day(0)}, end = {day(2)} }}"

@@ -5,8 +5,8 @@ import pandas as pd
 import pytest
 from scipy.special import expit
 
+from tests.pipeline.explaining.lender import WORDING, logged_events, logging, page, plant, prose, texts
 from tests.project import day
-from tests.reasons.lender import WORDING, logged_events, logging, page, plant, prose, texts
 
 DECIDERS = """
 [models.credit.explain.decided_by]

@@ -7,8 +7,8 @@ from governance.config import SourceSpec
 from governance.events import Kind, Layout
 from governance.sources import lookup
 from governance.sources.sql.lookup import askers
+from tests.pipeline.explaining.lender import WORDING, logged_events, logging, plant, texts
 from tests.project import day
-from tests.reasons.lender import WORDING, logged_events, logging, plant, texts
 
 
 @pytest.fixture

@@ -1,6 +1,6 @@
 import pytest
 
-from tests.reasons.lender import Desk
+from tests.pipeline.explaining.lender import Desk
 
 
 @pytest.fixture

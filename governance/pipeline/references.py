@@ -1,13 +1,12 @@
 """Which reference a model is judged against, profiled once and then taken from the store."""
 
-import json
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from datetime import datetime
 from functools import cached_property
-from hashlib import sha256
 
 from governance.config import Monitored, ReferenceSpec
+from governance.config.digests import digest_of
 from governance.pipeline.analysis import Analysis
 from governance.pipeline.claim import Claim
 from governance.pipeline.feed import Feed, opened
@@ -123,7 +122,7 @@ class References:
             self._analysis and [self._analysis.stage, self._analysis.recipe()],
             None if self._model.reference.source else settings["source"],
         ]
-        return sha256(json.dumps(recipe, sort_keys=True).encode()).hexdigest()
+        return digest_of(recipe)
 
 
 def reference_feed(spec: ReferenceSpec, live: Feed) -> Feed:

@@ -1,14 +1,13 @@
 """Keeping an eye on a model's source: which windows have changed, and how far their labels have come."""
 
-import json
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import replace
 from datetime import datetime, timedelta
-from hashlib import sha256
 
 from governance.checks.maturity import Maturity
 from governance.checks.ripeness import Ripeness
 from governance.config import Monitored
+from governance.config.digests import digest_of
 from governance.pipeline.claim import Claim
 from governance.pipeline.feed import Feed
 from governance.store import arrivals
@@ -35,7 +34,7 @@ class Watch:
         self._arrivals = stored if stored and stored.recipe == recipe else Arrivals(recipe)
         self._maturity, self._news = Maturity(model, self._arrivals), 0
         # A view may read the date, so a stamp lasts for a day. Other columns give other digests.
-        stamp, columns = feed.stamp(), _digest(model.settings()["columns"])
+        stamp, columns = feed.stamp(), digest_of(model.settings()["columns"])[:16]
         self._stamp = stamp and f"{stamp} {claim.clock().date()} {columns}"
         self._censuses: dict[Window, str | None] = {}
         self._coming: Sequence[Window] = ()
@@ -201,8 +200,4 @@ class Watch:
 
 def _recipe(model: Monitored) -> str:
     settings, columns = model.settings(), model.columns
-    return _digest([[settings.get(key) for key in _DEFINING], columns.label, columns.time, columns.outputs])
-
-
-def _digest(settings: object) -> str:
-    return sha256(json.dumps(settings, sort_keys=True).encode()).hexdigest()[:16]
+    return digest_of([[settings.get(key) for key in _DEFINING], columns.label, columns.time, columns.outputs])[:16]

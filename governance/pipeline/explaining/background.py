@@ -1,15 +1,14 @@
 """The events that explanations are measured from: drawn once from the reference, and then taken from the store."""
 
-import json
 from dataclasses import replace
 from datetime import datetime
-from hashlib import sha256
 
 import numpy as np
 import pyarrow as pa
 
 from governance import sources
 from governance.config import Monitored
+from governance.config.digests import digest_of
 from governance.config.explain import ExplainSpec
 from governance.errors import InputError
 from governance.events import numbers
@@ -47,7 +46,7 @@ def recipe_of(model: Monitored, spec: ExplainSpec) -> str:
     reference = model.reference.model_dump(mode="json", exclude={"reason"}, exclude_defaults=True)
     near = model.threshold if spec.baseline == "threshold" else None
     shaping = [reference, sorted(model.columns.numeric), sorted(model.columns.categorical), spec.background, near]
-    return sha256(json.dumps(shaping, sort_keys=True).encode()).hexdigest()
+    return digest_of(shaping)
 
 
 def draw(store: Store, model: Monitored, spec: ExplainSpec) -> pa.RecordBatch:

@@ -1,15 +1,14 @@
 """What was decided, by whom, and for which reasons."""
 
-import json
 import math
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
 from functools import cached_property
-from hashlib import sha256
 
 from governance.cases import Case, Cell, Event, Reason, Workings
 from governance.config import Monitored
+from governance.config.digests import digest_of
 from governance.config.explain import Decider, ExplainSpec, Phrase
 from governance.pipeline.explaining import thresholds
 from governance.pipeline.explaining.thresholds import Threshold
@@ -27,7 +26,7 @@ class Policy:
 
     @cached_property
     def digest(self) -> str:
-        return sha256(json.dumps(self.model.settings(), sort_keys=True).encode()).hexdigest()
+        return digest_of(self.model.settings())
 
     def adverse(self, time: datetime, cells: Mapping[str, Cell]) -> bool | None:
         """Whether a decision went against the person, if that is known."""

@@ -20,7 +20,7 @@ from governance.cli.common import (
 )
 from governance.cli.recording import Who, name_of
 from governance.errors import InputError
-from governance.windows import instant, parse_time
+from governance.windows import instant, parse_instant, parse_time
 from governance.words import counted, number, signed
 
 if TYPE_CHECKING:
@@ -65,7 +65,7 @@ def explain(
     now = datetime.now(UTC)
     if reissue and issue is not None:
         raise InputError("Give either --reissue or --issue.")
-    moment = instant(parse_time(at, "--at"), chosen.timezone) if at else None
+    moment = parse_instant(at, "--at", chosen.timezone)
     with Store(loaded.store.url.get_secret_value()) as store:
         if issue is not None:
             issued = issuing.earlier(store, chosen, event_id, issue, name_of(who), now)

@@ -8,11 +8,11 @@ from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from governance import export, sources
+from governance import disk, export, sources
 from governance.config import SourceSpec, load
 from governance.findings import Status, verdict
 from governance.pipeline import oneoff
-from governance.reports import files, pages, story, window
+from governance.reports import pages, story, window
 from governance.windows import parse_time
 
 if TYPE_CHECKING:
@@ -39,7 +39,7 @@ class Checked:
         return pd.DataFrame(records, columns=export.FIELDS)
 
     def save_html(self, path: str | PathLike[str]) -> None:
-        files.write(Path(path), window.render(self.report))
+        disk.write(Path(path), window.render(self.report))
 
     def __repr__(self) -> str:
         told = story.tell(self.report.findings)

@@ -5,6 +5,7 @@ from typing import Annotated
 
 import typer
 
+from governance import disk
 from governance.cli.common import DEFAULT_CONFIG, AsJson, ConfigPath, ModelName, print_json, say
 from governance.cli.recalibrate import Since, Until
 
@@ -34,7 +35,7 @@ def baseline(
     end = parse_instant(until, "--until", monitored.timezone)
     report = audit(loaded, monitored, start, end, datetime.now(UTC), entity)
     told, page = baseline.study(report, monitored), loaded.reports.dir / files.safe_name(model) / "baseline.html"
-    files.write(page, study.render(told, loaded))
+    disk.write(page, study.render(told, loaded))
     if as_json:
         print_json([export.record(finding, model) for finding in report.findings])
     else:

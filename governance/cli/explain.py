@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from governance import disk
 from governance.cli.common import (
     DEFAULT_CONFIG,
     AsJson,
@@ -161,7 +162,7 @@ def _configured(path: Path, name: str) -> "tuple[Config, Monitored, ExplainSpec]
 
 def _write(issued: "Issued", folder: Path) -> dict[str, str | None]:
     """Each issue has its own files, so that a later one never passes for the one that was sent."""
-    from governance.reports.files import safe_name, write
+    from governance.reports.files import safe_name
 
     with suppress(OSError):  # writing says what is wrong
         folder.mkdir(0o700, parents=True)
@@ -169,7 +170,7 @@ def _write(issued: "Issued", folder: Path) -> dict[str, str | None]:
     paths: dict[str, str | None] = {"internal": None, "customer": None}
     for kind, page in zip(paths, (issued.internal, issued.letter), strict=True):
         if page is not None:
-            write(path := folder / f"{stem}.{kind}.html", page)
+            disk.write(path := folder / f"{stem}.{kind}.html", page)
             paths[kind] = str(path)
     return paths
 

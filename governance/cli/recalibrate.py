@@ -6,6 +6,7 @@ from typing import Annotated
 
 import typer
 
+from governance import disk
 from governance.cli.common import DEFAULT_CONFIG, AsJson, ConfigPath, ModelName, print_json, say
 
 app = typer.Typer()
@@ -40,7 +41,7 @@ def recalibrate(
     if proposal.sql:
         written[page.with_suffix(".sql")] = proposal.sql + "\n"
     for path, text in written.items():
-        files.write(path, text)
+        disk.write(path, text)
     if not proposal.sql:
         page.with_suffix(".sql").unlink(missing_ok=True)  # an earlier proposal's
     if as_json:

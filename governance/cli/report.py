@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
+from governance import disk
 from governance.cli.common import DEFAULT_CONFIG, AsJson, ConfigPath, ModelName, Verbose, WindowDate, print_json, say
 from governance.cli.recording import Who, name_of, opened
 from governance.errors import InputError
@@ -45,7 +46,6 @@ def report(
     verbose: Verbose = False,
 ) -> None:
     """Render a report from stored results: the latest window's, unless a window or a period is named."""
-    from governance.reports import files
     from governance.reports.documents import Documents
 
     if sum((window is not None, period is not None, issued is not None, listing)) > 1:
@@ -63,7 +63,7 @@ def report(
             path, content = documents.issued(issued)
         else:
             path, content = documents.window(window) if period is None else documents.period(period, as_of)
-    files.write(path := output or path, content)
+    disk.write(path := output or path, content)
     if as_json:
         print_json({"model": model, "report": str(path)} | ({} if issued is None else {"issue": issued}))
     else:

@@ -4,6 +4,7 @@ from typing import Annotated
 
 import typer
 
+from governance import disk
 from governance.cli.common import (
     DEFAULT_CONFIG,
     AsJson,
@@ -42,7 +43,6 @@ def init(
 ) -> None:
     """Inspect a source and write a commented configuration."""
     from governance import starter
-    from governance.reports import files
 
     if config.exists():
         raise InputError(f"{config} already exists. Move it, or name another file with --config.")
@@ -62,7 +62,7 @@ def init(
         decimal=decimal,
         date_format=date_format,
     )
-    files.write(config, proposal.text)
+    disk.write(config, proposal.text)
     if as_json:
         print_json({"config": str(config), "model": proposal.name, "notes": proposal.notes})
         return

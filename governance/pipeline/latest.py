@@ -4,7 +4,7 @@ from contextlib import suppress
 from hashlib import sha256
 from pathlib import Path
 
-from governance import __version__
+from governance import __version__, disk
 from governance.config import Config, Monitored
 from governance.reports import files
 from governance.store import Store, incidents, runs
@@ -23,5 +23,5 @@ def report(store: Store, config: Config, model: Monitored, *, changed: bool) -> 
         if not changed and path.exists() and note.read_bytes() == basis.encode():
             return path
     files.write_window(store, config, model)
-    files.write(note, basis)
+    disk.write(note, basis)
     return path

@@ -39,7 +39,7 @@ def write_window(store: Store, config: Config, model: Monitored, moment: datetim
             return None
         page = render_window(connection, config, report)
     path = config.reports.dir / location(model, report.window)
-    write(path, page)
+    disk.write(path, page)
     return path
 
 
@@ -57,13 +57,8 @@ def write_index(store: Store, config: Config) -> Path:
     entries.sort(key=lambda entry: (entry.status is Status.OK, entry.status.rank))
     path = config.reports.dir / "index.html"
     with pages.letterhead(config.reports, head):
-        write(path, pages.render("index.html", entries=entries))
+        disk.write(path, pages.render("index.html", entries=entries))
     return path
-
-
-def write(path: Path, content: str | bytes) -> None:
-    with disk.replacing(path) as file:
-        file.write(content.encode(errors="replace") if isinstance(content, str) else content)
 
 
 def explanations_of(config: Config, model: str) -> Path:

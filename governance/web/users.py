@@ -8,9 +8,9 @@ from pathlib import Path
 import msgspec
 from werkzeug.security import generate_password_hash
 
+from governance import disk
 from governance.config.web import Permission
 from governance.errors import InputError, suggest
-from governance.reports import files
 from governance.store.incidents import MONITOR
 
 _SHORTEST_PASSWORD = 12
@@ -35,7 +35,7 @@ def load(path: Path) -> dict[str, User]:
 def save(path: Path, users: dict[str, User]) -> None:
     usual = os.umask(0o077)  # for its owner alone, from its first byte
     try:
-        files.write(path, msgspec.json.format(msgspec.json.encode(users, order="sorted")) + b"\n")
+        disk.write(path, msgspec.json.format(msgspec.json.encode(users, order="sorted")) + b"\n")
     finally:
         os.umask(usual)
 

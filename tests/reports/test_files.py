@@ -4,6 +4,7 @@ from zoneinfo import ZoneInfo
 
 import pytest
 
+from governance import disk
 from governance.config import Config, parse
 from governance.errors import GovernanceError
 from governance.findings import Finding, Status
@@ -78,5 +79,5 @@ def test_the_hour_that_happens_twice_gets_two_files(config):
 def test_a_failed_write_is_one_message_and_leaves_nothing_behind(tmp_path):
     (tmp_path / "report.html").mkdir()
     with pytest.raises(GovernanceError, match=r"report\.html cannot be written"):
-        files.write(tmp_path / "report.html", "text")
+        disk.write(tmp_path / "report.html", "text")
     assert [path.name for path in tmp_path.iterdir()] == ["report.html"]

@@ -25,9 +25,11 @@ def engine(url: str, **options: Any) -> sa.Engine:
     except ImportError as error:
         extra = _EXTRAS.get(address.get_driver_name())
         package = f"'model-governance[{extra}]'" if extra else error.name or address.get_driver_name()
-        raise InputError(f"{safe_name(url)} needs a driver that is not installed. Run: pip install {package}") from None
+        raise InputError(
+            f"{without_secrets(url)} needs a driver that is not installed. Run: pip install {package}"
+        ) from None
     except (sa.exc.ArgumentError, ValueError) as error:
-        raise InputError(f"Correct the database URL {safe_name(url)}: {describe(error, url)}") from None
+        raise InputError(f"Correct the database URL {without_secrets(url)}: {describe(error, url)}") from None
 
 
 def parse(url: str) -> sa.URL:
@@ -46,7 +48,7 @@ def parse(url: str) -> sa.URL:
     return address.set(drivername=usual.get(address.drivername, address.drivername))
 
 
-def safe_name(url: str) -> str:
+def without_secrets(url: str) -> str:
     """Name a database for messages and reports. The options are left out too, since any of them may be a secret."""
     address = parse(url)
     if address.get_backend_name() == "sqlite":

@@ -19,7 +19,7 @@ class Store:
     def __init__(self, url: str, *, create: bool = True, migrate: bool = True) -> None:
         """Open a store, bringing a new or older one up to this release's schema."""
         self._url = url
-        self.name = databases.safe_name(url)
+        self.name = databases.without_secrets(url)
         self._engine = databases.engine(url, pool_pre_ping=True)
         if self._engine.name not in ("sqlite", "postgresql"):
             raise InputError(f"store.url must be a SQLite or PostgreSQL URL, not {self._engine.name}.")

@@ -71,7 +71,7 @@ class Database:
 
     def __init__(self, url: str) -> None:
         self.url = url
-        self.name = databases.safe_name(url)
+        self.name = databases.without_secrets(url)
         self.engine = databases.engine(url, pool_pre_ping=True)
         # For writing statements. Under other styles of parameter, every % is doubled.
         self.dialect = type(self.engine.dialect)(paramstyle="named")  # type: ignore[call-arg]

@@ -179,5 +179,5 @@ def test_a_missing_driver_names_its_extra(monkeypatch, scheme, driver):
 
 def test_names_and_messages_hold_no_secret():
     url = "postgresql+psycopg://me:p%40ss@host:5432/risk?sslpassword=other"
-    assert databases.safe_name(url) == "postgresql://host:5432/risk"
+    assert databases.without_secrets(url) == "postgresql://host:5432/risk"
     assert databases.describe(OSError("tried p@ss, p%40ss and other.\nmore"), url) == "tried ***, *** and ***"

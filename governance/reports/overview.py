@@ -8,7 +8,7 @@ from governance.checks.catalogue import CHECKS
 from governance.findings import Finding, Status
 from governance.reports.story import by_check
 from governance.runs import Run
-from governance.store.glances import Verdict
+from governance.store.glances import RunStatus
 from governance.windows import Window
 
 _COUNTED = {
@@ -37,7 +37,7 @@ def standings(findings: Sequence[Finding]) -> list[Standing]:
     return [_standing(name, found.get(name, [])) for name in CHECKS if name in found or name in CORE_CHECKS]
 
 
-def timeline(runs: Iterable[Run | Verdict]) -> dict[Window, Status]:
+def timeline(runs: Iterable[Run | RunStatus]) -> dict[Window, Status]:
     """Return each window's most pressing status over its stages, oldest first."""
     return {run.window: run.status for run in sorted(runs, key=lambda run: (run.window, -run.status.rank))}
 

@@ -13,7 +13,7 @@ from governance.store.runs import IS_CURRENT, runs
 from governance.windows import Window
 
 
-class Verdict(NamedTuple):
+class RunStatus(NamedTuple):
     """What such a page needs of a run."""
 
     id: int
@@ -32,11 +32,11 @@ _VERDICTS = (
 _TOLD = ("check", "metric", "column", "segment", "provisional")
 
 
-def verdicts(connection: sa.Connection, model: str, since: datetime | None = None) -> list[Verdict]:
+def verdicts(connection: sa.Connection, model: str, since: datetime | None = None) -> list[RunStatus]:
     """Return the current runs of the windows that start from `since`, the latest first."""
     query = _VERDICTS.where(runs.c.window_start >= since) if since else _VERDICTS
     return [
-        Verdict(run_id, Window(start, end), Stage(stage), Status(status), rows, provisional)
+        RunStatus(run_id, Window(start, end), Stage(stage), Status(status), rows, provisional)
         for run_id, start, end, stage, status, rows, provisional in connection.execute(query, {"model": model}).all()
     ]
 

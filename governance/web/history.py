@@ -16,7 +16,7 @@ from governance.reports.section import Section
 from governance.reports.sections import trends
 from governance.runs import Stage
 from governance.store import glances, issued
-from governance.store.glances import Verdict
+from governance.store.glances import RunStatus
 from governance.store.issued import Issue, SignOff
 from governance.windows import Window
 
@@ -35,7 +35,7 @@ class History:
     quarters: Sequence[Quarter]  # the latest first, like the rest
     issues: Sequence[tuple[Issue, Sequence[SignOff]]]
     stages: Sequence[Stage]
-    windows: Mapping[Window, Mapping[Stage, Verdict]]
+    windows: Mapping[Window, Mapping[Stage, RunStatus]]
     newer: Window | None  # the latest window of each neighbouring page
     older: Window | None
     trends: Section | None
@@ -47,7 +47,7 @@ def load(connection: sa.Connection, model: Monitored, until: datetime | None) ->
     statuses = timeline(found)
     every = list(reversed(statuses))
     first = min(sum(each.start > until for each in every), max(len(every) - 1, 0)) if until else 0
-    shown: dict[Window, dict[Stage, Verdict]] = {each: {} for each in every[first : first + _PAGE]}
+    shown: dict[Window, dict[Stage, RunStatus]] = {each: {} for each in every[first : first + _PAGE]}
     for run in found:
         shown.get(run.window, {})[run.stage] = run
     issues = issued.of_model(connection, model.name)

@@ -13,7 +13,7 @@ from governance.reports import labels, story
 from governance.reports.overview import timeline
 from governance.store import attempts, glances, incidents
 from governance.store.attempts import Attempts
-from governance.store.glances import Verdict
+from governance.store.glances import RunStatus
 from governance.store.incidents import Incident
 from governance.windows import Window
 from governance.words import counted
@@ -50,7 +50,7 @@ def of(connection: sa.Connection, models: Iterable[Monitored], now: datetime) ->
     return sorted(standings, key=lambda each: (not each.incidents, each.status is Status.OK, each.status.rank))
 
 
-def _recent(connection: sa.Connection, model: Monitored) -> list[Verdict]:
+def _recent(connection: sa.Connection, model: Monitored) -> list[RunStatus]:
     start = glances.latest_start(connection, model.name)
     return glances.verdicts(connection, model.name, start - (_STRIP - 0.5) * model.window.nominal) if start else []
 

@@ -2,6 +2,7 @@
 
 import sys
 import time
+import warnings
 from pathlib import Path
 
 import pandas as pd
@@ -56,4 +57,5 @@ def frames(folder: str) -> float:
 JOBS = {"nannyml-night": nannyml_night, "nannyml-frames": nannyml_frames, "frames": frames}
 
 if __name__ == "__main__":
+    warnings.filterwarnings("ignore", "The resulting number of chunks")  # one night is one chunk
     print(JOBS[sys.argv[1]](sys.argv[2]))

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from datetime import datetime
+from datetime import datetime, timedelta
 from functools import cached_property
 
 from governance.checks.catalogue import MEASURES
@@ -46,6 +46,7 @@ class Evaluator:
     as_of: datetime
     settings_id: int
     analyses: Sequence[Analysis]
+    since: datetime  # the start of the first window whose inputs are due
 
     def evaluate(self, task: Task, stored: Stored, cohort: Cohort) -> None:
         ripeness, failure = None, self.feed.labels_failure
@@ -60,6 +61,10 @@ class Evaluator:
         for analysis in self.analyses:
             if analysis.stage in task.stages and (each := self._analyse(analysis, work)):
                 self._commit([each])
+
+    @cached_property
+    def _unplaceable(self) -> int:
+        return self.feed.unplaceable(self.since - timedelta(days=1))  # text may be in any zone
 
     @cached_property
     def _history(self) -> History:
@@ -113,7 +118,7 @@ class Evaluator:
             history=[each.signals for each in past],
             earlier=[each.outcomes for each in past],
             ripeness=ripeness,
-            unplaceable=self.feed.unplaceable if stage is Stage.INPUTS else 0,
+            unplaceable=self._unplaceable if stage is Stage.INPUTS else 0,
         )
         result = evaluate(stage, summaries, setting)
         return self._run(stage, work, result), result

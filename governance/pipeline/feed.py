@@ -74,9 +74,8 @@ class Feed:
     def holds_events(self, period: Window) -> bool:
         return next(sources.read(self.source, self._times, period), None) is not None
 
-    @cached_property
-    def unplaceable(self) -> int:
-        return sources.unplaceable(self.source, self.model.layout(features=False))
+    def unplaceable(self, since: datetime | None = None) -> int:
+        return sources.unplaceable(self.source, self.model.layout(features=False), since)
 
     def require(self, *names: str | None) -> None:
         if self._join and self.model.columns.label in names and self._join.table is None and self.labels_failure:

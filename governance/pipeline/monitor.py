@@ -39,7 +39,8 @@ def catch_up(
     with claim.writing() as connection:
         settings_id = settings.record(connection, model.name, model.settings(), claim.clock())
     tasks = planner.tasks(settings_id)
-    evaluator = Evaluator(model, feed, claim, watch, as_of, settings_id, analyses)
+    since = min((task.window.start for task in tasks if Stage.INPUTS in task.stages), default=as_of)
+    evaluator = Evaluator(model, feed, claim, watch, as_of, settings_id, analyses, since)
     for done, (task, stored, cohort) in enumerate(_read(tasks, feed, references), start=1):
         evaluator.evaluate(task, stored, cohort)
         progress(model.name, done, len(tasks))

@@ -108,7 +108,7 @@ def _cohorts(
 ) -> Iterator[tuple[Window | None, Cohort]]:
     """Yield the reference in pieces: each whole window by its name, and what is left over with None."""
     grids = found.grids.__getitem__
-    if calendar is None or found.first is None or found.last is None or (period is None and feed.unplaceable):
+    if calendar is None or found.first is None or found.last is None or (period is None and feed.unplaceable()):
         yield None, feed.whole(grids, period)
         return
     # A window before the first event or after the last is not a quiet one: the model was not running.

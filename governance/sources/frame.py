@@ -3,6 +3,7 @@
 import sys
 from collections.abc import Iterator
 from contextlib import suppress
+from datetime import datetime
 from typing import Any
 
 import pyarrow as pa
@@ -43,7 +44,7 @@ class FrameSource:
     def batches(self, layout: Layout, period: Window | None) -> Iterator[pa.RecordBatch]:
         yield from self._table.select(list(layout.kinds)).to_batches()
 
-    def unplaceable(self, layout: Layout) -> int:
+    def unplaceable(self, layout: Layout, since: datetime | None = None) -> int:
         return count_unplaceable(self, layout)
 
     def statement(self, layout: Layout, period: Window | None) -> str:

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Generator, Iterable, Iterator
 from dataclasses import replace
+from datetime import datetime
 from functools import partial
 from unicodedata import normalize
 
@@ -35,10 +36,10 @@ def absent(source: Source, layout: Layout) -> list[str]:
     return [name for name in layout.kinds if name not in found]
 
 
-def unplaceable(source: Source, layout: Layout) -> int:
+def unplaceable(source: Source, layout: Layout, since: datetime | None = None) -> int:
     """Count the rows that belong to no window, because their time is missing or unreadable."""
     spelt, _ = as_spelt(source, layout)
-    return source.unplaceable(spelt) if spelt.time else 0
+    return source.unplaceable(spelt, since) if spelt.time else 0
 
 
 def statement(source: Source, layout: Layout, period: Window | None) -> str:

@@ -1,6 +1,7 @@
 """What a reader of events has to offer. Making sense of the cells is left to `coerce`, the same for all."""
 
 from collections.abc import Iterator, Sequence
+from datetime import datetime
 from typing import Protocol, runtime_checkable
 
 import pyarrow as pa
@@ -27,8 +28,8 @@ class Source(Protocol):
         is there, and others may be.
         """
 
-    def unplaceable(self, layout: Layout) -> int:
-        """Count the rows whose time is missing or unreadable."""
+    def unplaceable(self, layout: Layout, since: datetime | None = None) -> int:
+        """Count the rows whose time is missing or unreadable. Text that sorts before `since` may be taken on trust."""
 
     def statement(self, layout: Layout, period: Window | None) -> str:
         """Say what `batches` reads, as SQL or as a file's name, for the audit trail."""

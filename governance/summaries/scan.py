@@ -45,10 +45,6 @@ class Pile:
     narrow: list[pa.RecordBatch] = field(default_factory=list)
     inputs: Inputs | None = None
 
-    def __getstate__(self) -> dict[str, object]:
-        """A slice of a batch would be pickled with all of that batch's memory."""
-        return vars(self) | {"narrow": [pa.concat_batches(self.narrow)]}
-
     def merge(self, other: "Pile") -> None:
         self.sample.merge(other.sample)
         self.narrow += other.narrow
@@ -98,7 +94,8 @@ def _piled(parts: Iterable[tuple[int, Version, pa.RecordBatch]], model: Model, g
     wide = set(model.columns.wide)
     for place, version, part in parts:
         pile = piles[place, version]
-        pile.narrow.append(part.select([name for name in part.schema.names if name not in wide]))
+        # A copy, because one column of a driver's batch keeps all of the batch's memory alive.
+        pile.narrow.append(pa.concat_batches([part.select([name for name in part.schema.names if name not in wide])]))
         if grids is not None:
             pile.sample.add(part)
             pile.inputs = add(pile.inputs, grids(version).count(part, model))

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from datetime import datetime
 from functools import cached_property
 from pathlib import Path
 from typing import Protocol
@@ -53,7 +54,7 @@ class FileSource:
     def batches(self, layout: Layout, period: Window | None) -> Iterator[pa.RecordBatch]:
         return self._batches(list(layout.kinds))
 
-    def unplaceable(self, layout: Layout) -> int:
+    def unplaceable(self, layout: Layout, since: datetime | None = None) -> int:
         return count_unplaceable(self, layout)
 
     def statement(self, layout: Layout, period: Window | None) -> str:

@@ -22,6 +22,7 @@ from governance.windows import Window
 Cell = sa.ColumnElement[Any]
 Condition = sa.ColumnElement[bool]
 
+_ORDINARY_YEARS = Window(datetime(1980, 1, 1, tzinfo=UTC), datetime(2100, 1, 1, tzinfo=UTC))
 _WIDEST_OFFSET = timedelta(hours=14)
 _ISO = re.compile(r"\d{4}-\d\d-\d\d([T ]\d\d:\d\d(:\d\d([.,]\d+)?)? ?(Z|UTC|GMT|[+-]\d\d(:?\d\d)?)?)?")
 
@@ -90,6 +91,19 @@ class IsoText:
         )
         first, last = _spell(*anywhere)
         return _between(cell, first, last.replace(" ", "T")) & (placed == 1)  # a space sorts before a T
+
+
+def doubtful(cell: Cell, forms: Iterable[Form], since: datetime | None) -> Condition:
+    """Find the rows that may have no time. Text has to be read to be sure, which is done from `since` on."""
+    outside = []
+    for form in forms:
+        sure: Any = form.during(cell, _ORDINARY_YEARS, UTC)
+        if isinstance(form, IsoText):
+            sure = _between(
+                cell, *(str(edge.date()) for edge in (_ORDINARY_YEARS.start, since or _ORDINARY_YEARS.start))
+            )
+        outside.append(sa.or_(*(~bound for bound in sure.clauses)))  # an index cannot serve NOT (... AND ...)
+    return cell.is_(None) | sa.and_(*outside)
 
 
 def forms_among(cells: Iterable[object], layout: Layout, spec: SourceSpec) -> list[Form]:

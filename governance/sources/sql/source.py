@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from datetime import UTC, datetime
+from datetime import datetime
 from functools import cached_property, partial
 
 import pyarrow as pa
@@ -15,13 +15,12 @@ from governance.events import Kind, Layout
 from governance.sources import coerce
 from governance.sources.reading import count_unplaceable
 from governance.sources.sql.database import Column, Database, Selection
-from governance.sources.sql.period import Condition, Epoch, Form, IsoText, forms_among
+from governance.sources.sql.period import Condition, Epoch, Form, doubtful, forms_among
 from governance.sources.sql.relation import relation
 from governance.sources.survey import Survey
 from governance.windows import Window
 
 _SAMPLE = 20
-_ORDINARY_YEARS = Window(datetime(1980, 1, 1, tzinfo=UTC), datetime(2100, 1, 1, tzinfo=UTC))
 
 
 class SqlSource:
@@ -57,16 +56,13 @@ class SqlSource:
         measures = [measure(cell) for cell in numbers for measure in (sa.func.count, sa.func.min, sa.func.max)]
         return self._database.rows(selection.select(sa.func.count(), *measures, *groups).group_by(*groups))
 
-    def unplaceable(self, layout: Layout) -> int:
+    def unplaceable(self, layout: Layout, since: datetime | None = None) -> int:
         if layout.time is None:
             return 0
         column = self._column(layout.time, Kind.TIME)
         if not (forms := self._forms_of(column, layout)):
             return count_unplaceable(self, layout)
-        # Only text has to be read through to know that it is a time.
-        surely = [form.during(column.sql, _ORDINARY_YEARS, UTC) for form in forms if not isinstance(form, IsoText)]
-        doubtful = [column.sql.is_(None) | ~sa.or_(*surely)] if surely else []
-        batches = self._database.batches(Selection(self._relation, [column], doubtful))
+        batches = self._database.batches(Selection(self._relation, [column], [doubtful(column.sql, forms, since)]))
         order = partial(Survey(self, layout).order, column.name)
         return sum(coerce.times(batch[0], layout, self.spec, order).null_count for batch in batches)
 

@@ -1,9 +1,12 @@
 from datetime import UTC, datetime, timedelta, timezone
 from zoneinfo import ZoneInfo
 
+import pandas as pd
 import pytest
 
+from governance.config import SourceSpec, parse
 from governance.events import Kind, Layout
+from governance.sources import open_source
 from governance.windows import Calendar, Length, Window
 
 NEW_YORK = ZoneInfo("America/New_York")
@@ -116,3 +119,13 @@ def test_the_index_on_the_time_column_serves(db):
     sql = db.source().statement(Layout({"id": Kind.ID, "at": Kind.TIME}, "at"), DAY)
     plan = str(db.run(("EXPLAIN QUERY PLAN " if db.dialect == "sqlite" else "EXPLAIN ") + sql))
     assert {"sqlite": "SEARCH events USING INDEX", "postgresql": "Index Cond", "mariadb": "'range'"}[db.dialect] in plan
+
+
+def test_text_from_before_the_windows_at_hand_is_not_read_again(tmp_path):
+    times = [None, "", "junk", "2026-02-30", "2026-03-01", "2026-04-31", "2026-05-01"]
+    pd.DataFrame({"at": times}).to_sql("events", url := f"sqlite:///{tmp_path / 'events.db'}")
+    source, layout = (
+        open_source(parse(SourceSpec, {"url": url, "table": "events"}, origin="")),
+        Layout({"at": Kind.TIME}, "at"),
+    )
+    assert (source.unplaceable(layout), source.unplaceable(layout, datetime(2026, 4, 1, tzinfo=UTC))) == (5, 4)

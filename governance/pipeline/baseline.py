@@ -9,7 +9,7 @@ from governance import sources
 from governance.checks import baseline, leakage
 from governance.checks.evaluate import Setting, evaluate
 from governance.config import Config, Monitored
-from governance.errors import InputError, suggest
+from governance.errors import InputError
 from governance.events import Kind, Layout
 from governance.pipeline.feed import Feed
 from governance.pipeline.profiling import profile
@@ -72,5 +72,5 @@ def _entities(feed: Feed, column: str, period: Window | None = None) -> hashing.
     time = feed.model.columns.time if period else None
     layout = Layout({column: Kind.ID} | ({time: Kind.TIME} if time else {}), time, feed.model.timezone)
     if column in sources.absent(feed.source, layout):
-        raise InputError(f"{feed.source.name} has no column {column!r}. {suggest(column, feed.source.columns())}")
+        raise sources.no_column(feed.source, column)
     return np.concatenate([hashing.of_column(batch[column]) for batch in sources.read(feed.source, layout, period)])

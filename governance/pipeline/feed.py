@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 from governance import sources
 from governance.config import Model, Monitored, SourceSpec
 from governance.config.labels import LabelsSpec
-from governance.errors import GovernanceError, InputError, suggest
+from governance.errors import GovernanceError
 from governance.events import Kind, Layout
 from governance.pipeline.joining import Join
 from governance.summaries.scan import Cohort, GridsOf, Piles, scan
@@ -82,7 +82,7 @@ class Feed:
             raise self.labels_failure
         for name in names:
             if name in self.absent and name is not None and self.source.columns():  # an empty file lacks nothing
-                raise InputError(f"{self.source.name} has no column {name!r}. {suggest(name, self.source.columns())}")
+                raise sources.no_column(self.source, name)
 
     def earliest(self) -> datetime | None:
         batches = sources.read(self.source, self._times)

@@ -12,7 +12,7 @@ import pyarrow as pa
 from governance import sources
 from governance.config import Monitored, SourceSpec
 from governance.config.labels import LabelsSpec
-from governance.errors import GovernanceError, InputError, suggest
+from governance.errors import GovernanceError, InputError
 from governance.events import Kind, Layout
 from governance.sources.labels import LabelTable
 from governance.summaries import rows
@@ -102,7 +102,7 @@ class Join:
             if name == label and self.labels.positives_only:
                 del kinds[label]  # a list of the positives needs no such column
             elif self._source.columns():  # an empty file lacks nothing
-                raise InputError(f"{self._source.name} has no column {name!r}. {suggest(name, self._source.columns())}")
+                raise sources.no_column(self._source, name)
         return layout
 
     @contextmanager

@@ -5,7 +5,7 @@ from governance.sources.changes import census, stamp
 from governance.sources.files import FileSource
 from governance.sources.frame import from_frame
 from governance.sources.infer import infer_features
-from governance.sources.reading import absent, read, statement, unplaceable
+from governance.sources.reading import absent, no_column, read, statement, unplaceable
 from governance.sources.source import Source
 
 __all__ = [
@@ -14,6 +14,7 @@ __all__ = [
     "census",
     "from_frame",
     "infer_features",
+    "no_column",
     "open_source",
     "read",
     "stamp",

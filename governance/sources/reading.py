@@ -11,7 +11,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from governance.errors import InputError
+from governance.errors import InputError, suggest
 from governance.events import INVALID, Kind, Layout
 from governance.sources import coerce
 from governance.sources.coerce.label import labels
@@ -28,6 +28,10 @@ BATCH_CELLS = 4_000_000
 def read(source: Source, layout: Layout, period: Window | None = None) -> Iterator[pa.RecordBatch]:
     """Stream events as `governance.events` describes them. With a period, only those whose time falls in it."""
     return prefetched(_batches(source, layout, period))
+
+
+def no_column(source: Source, name: str) -> InputError:
+    return InputError(f"{source.name} has no column {name!r}. {suggest(name, source.columns())}")
 
 
 def absent(source: Source, layout: Layout) -> list[str]:

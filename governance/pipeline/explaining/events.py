@@ -10,7 +10,7 @@ from governance import sources
 from governance.cases import Event
 from governance.config import Monitored
 from governance.config.explain import ExplainSpec
-from governance.errors import InputError, suggest
+from governance.errors import InputError
 from governance.events import MISSING, Kind, Layout
 
 _ROWS = 5_000  # turned into Python objects at a time
@@ -31,7 +31,7 @@ def require(source: sources.Source, model: Monitored, spec: ExplainSpec) -> None
     columns = model.columns
     needed = filter(None, (columns.id, columns.time, columns.version, *columns.outputs, *declared(spec)))
     for name in sources.absent(source, Layout(dict.fromkeys(needed, Kind.LEVEL))):
-        raise InputError(f"{source.name} has no column {name!r}. {suggest(name, source.columns())}")
+        raise sources.no_column(source, name)
 
 
 def of_batches(batches: Sequence[pa.RecordBatch], model: Monitored) -> Iterator[Event]:

@@ -52,6 +52,10 @@ def with_interval(finding: Finding | None) -> str:
     return value(finding, finding.value) + (f" ({ends})" if (ends := interval(finding)) else "")
 
 
+def title(finding: Finding) -> str:
+    return ": ".join(filter(None, [scope(finding), metric(finding.check, finding.metric).title]))
+
+
 def scope(finding: Finding) -> str:
     """Name the column, segment and class that a finding is about."""
     return ", ".join(filter(None, [finding.column, finding.segment, finding.class_label]))

@@ -97,7 +97,7 @@ def _measures(report: PeriodReport, pool: Pool, title: str, shown: Sequence[Find
     others = [{f.subject: f for f in found} for found in (pool.usual, *pool.parts.values())]
     rows = [
         (
-            ": ".join(filter(None, [labels.scope(f), metric(f.check, f.metric).title])),
+            labels.title(f),
             *(_value(other.get(f.subject)) for other in others),
             _value(f),
             labels.interval(f),

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from governance.checks.catalogue import CHECKS, metric
+from governance.checks.catalogue import CHECKS
 from governance.findings import PROBLEMS, Finding, Status
 from governance.reports import labels
 from governance.reports.contents import WindowReport
@@ -40,7 +40,7 @@ def _table(report: WindowReport, title: str, found: Sequence[Finding]) -> Table:
 
 
 def _row(report: WindowReport, finding: Finding) -> tuple[str | Status, ...]:
-    measure = ": ".join(filter(None, [labels.scope(finding), metric(finding.check, finding.metric).title]))
+    measure = labels.title(finding)
     return (
         finding.status,
         report.titled(measure, finding.model_version) if finding.model_version else measure,

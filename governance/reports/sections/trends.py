@@ -70,7 +70,7 @@ def _chart(report: WindowReport, finding: Finding, history: History) -> Chart | 
     if sum(each.value is not None for _, each in history) < 2:
         return None
     about, zone = metric(finding.check, finding.metric), report.model.timezone
-    title = ": ".join(filter(None, [labels.scope(finding), about.title]))
+    title = labels.title(finding)
     breaches = sum(each.status is Status.BREACH for _, each in history)
     window, last = history[-1]
     latest = f"{labels.value(last, last.value) or 'No value'} for {labels.period(window, zone)}."

@@ -41,8 +41,7 @@ def _news(connection: sa.Connection, config: Config, model: Monitored, now: date
 def _caught_up(connection: sa.Connection, model: Monitored, latest: Run) -> bool:
     """Whether the last run that stored anything reached its end. Where one was cut short, an open incident may be
     one that the very next window resolves."""
-    newest = sa.select(runs.runs.c.as_of).where(runs.runs.c.model == model.name).order_by(runs.runs.c.id.desc())
-    as_of: datetime = connection.execute(newest.limit(1)).scalar_one()
+    as_of = runs.last_as_of(connection, model.name)
     period = model.reference.period(model.timezone)
     start = max(latest.window.end, period.end) if period else latest.window.end
     return next(model.calendar.within(start, as_of - model.settle.nominal), None) is None

@@ -95,6 +95,13 @@ def current(
     return [from_row(row) for row in reversed(connection.execute(query).all())]
 
 
+def last_as_of(connection: sa.Connection, model: str) -> datetime:
+    """Return the time that a model's most recently stored run took as the present. It must have one."""
+    newest = sa.select(runs.c.as_of).where(runs.c.model == model).order_by(runs.c.id.desc())
+    as_of: datetime = connection.execute(newest.limit(1)).scalar_one()
+    return as_of
+
+
 def holding(connection: sa.Connection, model: str, moment: datetime | None = None) -> list[Run]:
     """Return the current runs of the window that holds a moment, or else of the latest window."""
     query = sa.select(runs.c.window_start, runs.c.window_end).where(runs.c.model == model)

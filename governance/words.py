@@ -53,3 +53,9 @@ def in_utc(moment: datetime) -> str:
 
 def interval(estimate: "Estimate") -> str:
     return f"95% interval {number(estimate.lower)} to {number(estimate.upper)}"
+
+
+def times(ratio: "Estimate") -> str:
+    """Write a ratio with its interval, and never as "1 times"."""
+    value = number(ratio.value)
+    return f"{'1.00' if value == '1' else value} times; {interval(ratio)}"

@@ -39,9 +39,14 @@ def diagnosed(incident: Incident, symptoms: Sequence[Symptom], model: Monitored)
         checks=tuple(dict.fromkeys(finding.check for finding in found)),
         columns=_columns(found),
         last_window=last,
-        summary=_summary(ranked, model),
+        summary=" ".join(_sentences(ranked, model)),
         symptoms=tuple(ranked),
     )
+
+
+def headline(incident: Incident, model: Monitored) -> str:
+    """Say what is wrong and since when, without the summary's figures."""
+    return _sentences(incident.symptoms, model)[0]
 
 
 def when(start: datetime, model: Monitored) -> str:
@@ -69,7 +74,7 @@ def _columns(findings: Iterable[Finding]) -> tuple[str, ...]:
     return tuple(dict.fromkeys(finding.column for finding in findings if finding.column))
 
 
-def _summary(ranked: Sequence[Symptom], model: Monitored) -> str:
+def _sentences(ranked: Sequence[Symptom], model: Monitored) -> list[str]:
     """Harm to the model leads, if the inputs have only drifted. A broken feed leads whatever it harms."""
     lead = _plainest([symptom for symptom in ranked if is_grave(symptom.finding)] or ranked)
     troubles: dict[str, list[Finding]] = {}
@@ -82,10 +87,10 @@ def _summary(ranked: Sequence[Symptom], model: Monitored) -> str:
     finding = lead.finding
     scope = (("segment", finding.segment), ("class", finding.class_label), ("version", finding.model_version))
     within = ", ".join(f"{kind} {name}" for kind, name in scope if name is not None)
-    headline = f"{first[0].upper()}{first[1:]}{f' ({within})' if within else ''} since {when(lead.began, model)}."
+    opening = f"{first[0].upper()}{first[1:]}{f' ({within})' if within else ''} since {when(lead.began, model)}."
     also = [f"With it: {'; '.join(rest)}."] if rest else []
     again = ["An earlier incident showed the same."] if lead.recurring else []
-    return " ".join([headline, finding.reason, *also, *again])
+    return [opening, finding.reason, *also, *again]
 
 
 def _plainest(ranked: Sequence[Symptom]) -> Symptom:

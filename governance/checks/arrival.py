@@ -54,7 +54,8 @@ def early(evidence: Evidence) -> Measured:
     variance = dot(tally.counts, tally.scores * (1 - tally.scores)) / tally.n
     if not variance:
         return
-    reason = f"The model expected {number(expected)} positives in all, and {tally.n_positive:,} have happened so far."
+    happened = f"{tally.n_positive:,} {'has' if tally.n_positive == 1 else 'have'} happened"
+    reason = f"The model expected {number(expected)} positives in all, and {happened} so far."
     finding = Finding("calibration", "positives_so_far", tally.n_positive / expected, reason, n=tally.n)
     if not ripeness.pending:  # described and not left out, so that an incident which it opened can end
         yield replace(finding, reason="The outcomes are final, so observed / expected takes over from this.")

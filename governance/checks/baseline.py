@@ -13,7 +13,7 @@ from governance.stats.base import Estimate, Floats
 from governance.stats.tally import Tally
 from governance.summaries import hashing
 from governance.summaries.summary import Summary
-from governance.words import interval, number
+from governance.words import interval, number, times
 
 _SEPARABLE = (0.6, 0.7)  # the AUCs that warn and that breach
 _GAP = (0.02, 0.05)  # likewise, of AUC or accuracy
@@ -74,7 +74,7 @@ def overfitting(training: Summary | None, live: Summary | None) -> Finding:
             "baseline", "overfit", None, f"{reason}.", Status.BREACH if now.lower > then.upper else Status.OK
         )
     ratio = proportions.ratio(now, then)
-    return graded("overfit", ratio, 1, _RATIO, f"{reason} ({number(ratio.value)} times; {interval(ratio)}).")
+    return graded("overfit", ratio, 1, _RATIO, f"{reason} ({times(ratio)}).")
 
 
 def _performance(summary: Summary) -> tuple[str, Estimate]:

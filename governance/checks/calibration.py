@@ -18,7 +18,7 @@ from governance.stats import calibration
 from governance.stats.base import Estimate, dot
 from governance.stats.movement import Signal
 from governance.stats.tally import Tally
-from governance.words import counted, interval, number, percent
+from governance.words import counted, interval, number, percent, times
 
 _ENOUGH = 10  # expected events of the rarer outcome
 _EXTREME = 0.05
@@ -57,7 +57,7 @@ def level(span: Span, metric: str = "observed_expected", where: str = "") -> Pro
     signal, ratio = _rate(tally), calibration.observed_expected(tally)
     told = f"{where}the model expected {number(signal.expected * tally.n)} positives and {tally.n_positive:,} happened"
     if signal.expected:
-        told += f" ({number(ratio.value)} times; {interval(ratio)})"
+        told += f" ({times(ratio)})"
     rarer = min(signal.expected, 1 - signal.expected)
     return Probe(
         estimated("calibration", metric, ratio, span.told(told)),

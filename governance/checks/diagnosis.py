@@ -93,7 +93,7 @@ def _weighting(span: Span, evidence: Evidence) -> Iterator[str]:
         return
     before = evidence.own_profile.summary.outcomes if evidence.own_profile else None
     if before and Span(1, before.tally).shift.value / span.shift.value < 0.5:
-        yield "The reference shows no such shift, so suspect a changed base rate or changed labels, not the training."
+        yield "Suspect a changed base rate or changed labels, not the training."
         return
     rarer, side = ("positives", -1) if tally.n_positive < tally.n_negative else ("negatives", 1)
     log_weight, log_balance = side * span.shift.value, abs(math.log(tally.n_positive / tally.n_negative))

@@ -105,6 +105,7 @@ def print_outcome(outcome: "Outcome", config: "Config", *, as_json: bool) -> Non
 
 
 def _print_model(outcome: "ModelOutcome", config: "Config") -> None:
+    from governance.alerts.diagnosis import headline
     from governance.words import counted
 
     if outcome.window is None:
@@ -113,11 +114,14 @@ def _print_model(outcome: "ModelOutcome", config: "Config") -> None:
         )
         say(f"{outcome.model}: nothing to judge, as {why}.\n")
         return
-    start = outcome.window.start.astimezone(config.model(outcome.model).timezone)
+    model = config.model(outcome.model)
+    start = outcome.window.start.astimezone(model.timezone)
     done = f"{counted(outcome.evaluated, 'window')} evaluated" if outcome.evaluated else "nothing new"
     print_verdict(f"{outcome.model}, window of {start:%Y-%m-%d %H:%M} ({done})".replace(" 00:00", ""), outcome.findings)
+    for point in outcome.last_final:
+        say(f"  - {point}")
     for incident in outcome.incidents:
-        say(f"  Incident {incident.id} ({incident.severity}, {incident.state}): {incident.summary}")
+        say(f"  Incident {incident.id} ({incident.severity}, {incident.state}): {headline(incident, model)}")
     say(f"  Report: {outcome.report}\n")
 
 

@@ -17,7 +17,8 @@ from governance.pipeline.feed import Feed
 from governance.pipeline.latest import report as latest_report
 from governance.pipeline.monitor import Progress, catch_up
 from governance.pipeline.workers import Workers, started
-from governance.reports import files
+from governance.reports import files, last_final
+from governance.reports.story import Point
 from governance.store import Store, attempts, findings, incidents, runs
 from governance.store.incidents import Incident
 from governance.store.outbox import Entry
@@ -38,6 +39,7 @@ class ModelOutcome:
     waiting: bool = False  # for the reference period to end
     error: GovernanceError | None = None
     incidents: Sequence[Incident] = ()  # that are not resolved
+    last_final: Sequence[Point] = ()  # how the outcomes last stood, while the latest window's are provisional
 
     @property
     def status(self) -> Status:
@@ -146,7 +148,10 @@ class Night:
             latest = runs.holding(connection, model.name)
             found = [finding for _, finding in findings.of_runs(connection, latest)]
             unresolved = incidents.listed(connection, model.name)
+            earlier = last_final.points(connection, model, latest)
         if not latest:
             period = model.reference.period(model.timezone)
             return ModelOutcome(model.name, waiting=period is None or period.end > as_of)
-        return ModelOutcome(model.name, evaluated, latest[0].window, found, report, incidents=unresolved)
+        return ModelOutcome(
+            model.name, evaluated, latest[0].window, found, report, incidents=unresolved, last_final=earlier
+        )

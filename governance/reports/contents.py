@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 
 from governance.config import Model
 from governance.findings import Finding
+from governance.reports.story import Point
 from governance.runs import Run, Stage, Summaries
 from governance.store.incidents import Incident, Step
 from governance.summaries.reference import Reference
@@ -25,6 +26,7 @@ class WindowReport:
     stage_references: Mapping[Stage, Reference] = field(default_factory=dict)  # of the stages that have their own
     incidents: Sequence[Incident] = ()  # that were open in the window
     steps: Sequence[Step] = ()  # of those incidents
+    last_final: Sequence[Point] = ()  # how the outcomes last stood, while this window's are provisional
 
     @property
     def events(self) -> int:

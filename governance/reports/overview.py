@@ -47,5 +47,5 @@ def _standing(check: str, findings: Sequence[Finding]) -> Standing:
     status = min(counts, key=lambda status: status.rank, default=Status.NOT_APPLICABLE)
     detail = ", ".join(f"{counts[each]:,} {said}" for each, said in _COUNTED.items() if counts[each])
     unjudged = "Described, not judged" if status is Status.INFO else "Nothing to judge"
-    provisional = any(finding.provisional for finding in findings)
+    provisional = bool(findings) and all(finding.provisional for finding in findings)
     return Standing(check, CHECKS[check].question, status, detail or unjudged, provisional)

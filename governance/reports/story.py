@@ -1,5 +1,6 @@
 """The answer to "is this model healthy, and if not, what changed?", in sentences. The terminal prints it too."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -9,6 +10,7 @@ from governance.findings import Finding, Status, verdict
 from governance.words import listed
 
 _MOST_TOLD = {Status.BREACH: 5, Status.ERROR: 2, Status.WARN: 2}  # the rest are only named
+_SPAN = re.compile(r"Over the last \d+ windows, ")
 _FAULTS = {
     "quality": "a data quality problem",
     "drift": "drift",
@@ -70,6 +72,8 @@ def headline(findings: Sequence[Finding]) -> str:
         return f"This model needs attention: {'; '.join(faults)}.{_sound(worst, findings)}"
     if status is Status.ERROR:
         return f"This model's health is not known: {_checks(worst)} failed."
+    if status is Status.INSUFFICIENT_DATA and _waiting(findings):
+        return "This model's health is not known yet."
     if status is Status.INSUFFICIENT_DATA:
         return "This model's health is not known: there was too little to judge."
     unjudged = [check for check in _unjudged(findings) if _is_blind(check, findings)]
@@ -128,11 +132,22 @@ def _fault(check: str, findings: Sequence[Finding]) -> str:
 def _text(finding: Finding, findings: Sequence[Finding]) -> Iterator[str]:
     """Say what is wrong in words, if that is known, then give the figures, then name the segments that share it."""
     alike = [other for other in findings if Topic.of(other) == Topic.of(finding)]
-    yield from (other.reason for other in alike if (other.metric, other.segment) == ("diagnosis", finding.segment))
+    for other in alike:
+        if (other.metric, other.segment) == ("diagnosis", finding.segment):
+            yield _without_shared_span(other.reason, finding.reason)
     yield finding.reason
     others = _segments(other for other in alike if other.status is finding.status and other.segment != finding.segment)
     if others:
         yield f"It is also flagged for {listed(others)}."
+
+
+def _without_shared_span(words: str, figures: str) -> str:
+    """Name the windows once, with the figures."""
+    span = _SPAN.match(words)
+    if not (span and figures.startswith(span[0])):
+        return words
+    rest = words.removeprefix(span[0])
+    return rest[0].upper() + rest[1:]
 
 
 def _caveats(findings: Sequence[Finding]) -> Iterator[Point]:
@@ -141,14 +156,20 @@ def _caveats(findings: Sequence[Finding]) -> Iterator[Point]:
         first = min(found, key=lambda finding: finding.segment is not None)
         reason = f"For {first.segment}: {first.reason}" if first.segment and len(_segments(found)) > 1 else first.reason
         yield Point(Status.INSUFFICIENT_DATA, f"{_naming(check.capitalize(), 'of', found)} {extent}", reason)
-    if provisional := by_check(finding for finding in findings if finding.provisional):
-        yield Point(
-            Status.INFO, "Provisional", f"The {listed(list(provisional))} findings may change as labels arrive."
-        )
+    if waiting := _waiting(findings):
+        checks = listed(waiting, most=len(waiting)).capitalize()
+        yield Point(Status.INSUFFICIENT_DATA, "Waiting for labels", f"{checks} cannot pass until the outcomes are in.")
+    elif any(finding.provisional for finding in findings):
+        yield Point(Status.INFO, "Provisional", "These findings may change as labels arrive.")
+
+
+def _waiting(findings: Sequence[Finding]) -> list[str]:
+    return list(by_check(f for f in findings if f.status is Status.INSUFFICIENT_DATA and f.provisional))
 
 
 def _unjudged(findings: Sequence[Finding]) -> dict[str, list[Finding]]:
-    return by_check(finding for finding in findings if finding.status is Status.INSUFFICIENT_DATA)
+    """Group what was not judged, other than for want of labels that are still to come."""
+    return by_check(f for f in findings if f.status is Status.INSUFFICIENT_DATA and not f.provisional)
 
 
 def _is_blind(check: str, findings: Sequence[Finding]) -> bool:

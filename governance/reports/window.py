@@ -9,7 +9,7 @@ import sqlalchemy as sa
 from governance.checks.attribution import ranked
 from governance.config import Monitored
 from governance.findings import FLAGS, Finding, verdict
-from governance.reports import hindsight, overview, pages, story
+from governance.reports import hindsight, last_final, overview, pages, story
 from governance.reports.contents import WindowReport
 from governance.reports.sections import SECTIONS, trends
 from governance.runs import ANALYSES, Run, Stage
@@ -39,6 +39,7 @@ def load(connection: sa.Connection, model: Monitored, moment: datetime | None = 
         runs=own,
         incidents=troubles,
         steps=sorted(steps, key=lambda step: step.id),
+        last_final=last_final.points(connection, model, own),
         stage_references={
             run.stage: references.load(connection, run.reference_id) for run in own if run.stage in ANALYSES
         },
@@ -59,7 +60,7 @@ def render(report: WindowReport) -> str:
         report=report,
         status=verdict(report.findings),
         headline=story.headline(report.findings),
-        points=[*story.points(report.findings, hindsight.since(report)), *hindsight.lapsed(report)],
+        points=[*story.points(report.findings, hindsight.since(report)), *report.last_final, *hindsight.lapsed(report)],
         standings=overview.standings(report.findings),
         timeline=overview.timeline(run for run, _ in report.history),
         sections=[section for build in SECTIONS if (section := build(report))],

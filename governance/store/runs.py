@@ -82,11 +82,14 @@ def current(
     since: datetime | None = None,
     before: datetime | None = None,
     last: int | None = None,
+    only_final: bool = False,
 ) -> list[Run]:
     """Return the current revisions of the windows that start from `since` and before `before`, oldest first."""
     query = sa.select(runs).where(runs.c.model == model, IS_CURRENT)
     if stage is not None:
         query = query.where(runs.c.stage == stage.value)
+    if only_final:
+        query = query.where(~runs.c.provisional)
     if since is not None:
         query = query.where(runs.c.window_start >= since)
     if before is not None:

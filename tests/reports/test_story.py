@@ -52,6 +52,23 @@ def test_it_says_what_could_not_be_judged_and_why():
     assert story.points == ["Calibration not judged: No labels."]
 
 
+def test_waiting_for_labels_is_said_once():
+    waiting = [
+        Finding(check, "any", reason="AUC is undefined.", status=Status.INSUFFICIENT_DATA, provisional=True)
+        for check in ("calibration", "performance")
+    ]
+    story = tell([PASSED, *waiting])
+    assert story.headline == "No problem was found in what can be judged so far."
+    assert story.points == ["Waiting for labels: Calibration and performance cannot pass until the outcomes are in."]
+
+
+@pytest.mark.parametrize(("windows", "opening"), [(7, "The scores"), (3, "Over the last 3 windows, the scores")])
+def test_a_span_that_the_diagnosis_shares_with_the_figures_is_named_once(windows, opening):
+    words = Finding("calibration", "diagnosis", reason=f"Over the last {windows} windows, the scores are low.")
+    figures = Finding("calibration", "slope", reason="Over the last 7 windows, it is 2.", status=Status.BREACH)
+    assert tell([words, figures]).points == [f"Calibration: {opening} are low. {figures.reason}"]
+
+
 def test_the_terminal_can_import_it_without_waiting():
     code = "import sys, governance.reports.story; assert not {'numpy', 'jinja2', 'sqlalchemy'} & set(sys.modules)"
     subprocess.run([sys.executable, "-c", code], check=True)

@@ -39,6 +39,17 @@ class Setting:
     unplaceable: int = 0
 
 
+@dataclass(frozen=True, slots=True)
+class _Series:
+    """One signal in the windows before, looked up only as far back as it is read, which is seldom over a week."""
+
+    windows: Sequence[Signals]
+    key: Key
+
+    def __iter__(self) -> Iterator[movement.Signal | None]:
+        return (signals.get(self.key) for signals in self.windows)
+
+
 def stages(model: Model) -> list[Stage]:
     """Return the stages that need the events alone."""
     return [Stage.INPUTS, Stage.OUTCOMES] if model.columns.outputs and model.columns.label else [Stage.INPUTS]
@@ -57,13 +68,13 @@ def evaluate(stage: Stage, summaries: Summaries, setting: Setting) -> Result:
         else:
             key = item.key(version)
             probe, learned = _in_season(item, key, setting)
-            history = [past.get(key) for past in setting.history]
+            history = _Series(setting.history, key)
             verdict = judge(probe, history, learned, alphas[key.check])
             if isinstance(setting.model, Monitored):
                 verdict = unexcused(verdict, probe, history, learned, setting.model.window.nominal)
             signals[key] = replace(probe.signal, strain=verdict.strain, age=verdict.age)
         subject = version, verdict.finding.subject
-        verdicts[subject] = min(verdicts.get(subject, verdict), verdict, key=_severity)
+        verdicts[subject] = min(verdicts[subject], verdict, key=_severity) if subject in verdicts else verdict
     provisional = setting.ripeness.pending is not None
     findings = tuple(_finished(verdict.finding, version, provisional) for (version, _), verdict in verdicts.items())
     return Result(limits.applied(findings, setting.model), summaries, signals)

@@ -4,7 +4,7 @@ A reference in which the outcomes swung wildly teaches limits so wide that a mod
 That is reason not to page anyone for one such window. It is no reason to call the window healthy.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from datetime import timedelta
 from itertools import takewhile
@@ -22,13 +22,14 @@ _UNSETTLED = 0.75  # a strain at which an incident does not count a window as ca
 
 
 def unexcused(
-    verdict: Verdict, probe: Probe, history: Sequence[Signal | None], learned: Movement | None, step: timedelta
+    verdict: Verdict, probe: Probe, history: Iterable[Signal | None], learned: Movement | None, step: timedelta
 ) -> Verdict:
     """Warn of a gross error that ordinary movement would cover, and breach on an unbroken run of them."""
-    finding, signals = verdict.finding, [probe.signal, *history]
+    finding = verdict.finding
     harmful = finding.check in _CHECKS or finding.metric == "coverage"
     if not harmful or finding.status not in (Status.OK, Status.WARN):
         return verdict
+    signals = [probe.signal, *history]
     run = 7 if step < timedelta(weeks=1) else 2 if step < timedelta(weeks=4) else 1
     single, blocks = (max(_run(probe, signals, size, side) for side in probe.sides) for size in (1, run))
     recovered = max(side * probe.signal.deviation for side in probe.sides) < probe.least

@@ -1,7 +1,7 @@
 """The one rule that every signal is judged by: beyond ordinary movement, and large enough to matter."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 
 from governance.checks.catalogue import metric
@@ -31,10 +31,10 @@ class _Span:
         return 1 if self.signal.deviation >= 0 else -1
 
 
-def judge(probe: Probe, history: Sequence[Signal | None], learned: Movement | None, alpha: float) -> Verdict:
+def judge(probe: Probe, history: Iterable[Signal | None], learned: Movement | None, alpha: float) -> Verdict:
     """Judge a probe, given its signal in the windows before it, latest first. A false breach has chance `alpha`."""
     movement = learned or Movement.assumed(probe.least)
-    alpha /= probe.looks if history else probe.looks / len(probe.spans)
+    alpha /= probe.looks if any(True for _ in history) else probe.looks / len(probe.spans)
     spans = list(_spans(probe, history))
     recent = next((span for span in spans if span.enough), spans[0])
 
@@ -44,8 +44,8 @@ def judge(probe: Probe, history: Sequence[Signal | None], learned: Movement | No
     status, deciding, strain = Status.OK if recent.enough else Status.INSUFFICIENT_DATA, recent, 0.0
     for span in spans:
         size = abs(span.signal.deviation)
-        testable = (span.enough or span.signal.share) and not probe.negligible and not _recovered(span, recent)
-        if not testable or size < probe.least / 4:
+        testable = (span.enough or span.signal.share) and not probe.negligible
+        if not testable or size < probe.least / 4 or _recovered(span, recent):
             continue
         ordinary = noise(span, span.side)
         if span.side in probe.sides:
@@ -68,7 +68,7 @@ def judge(probe: Probe, history: Sequence[Signal | None], learned: Movement | No
     return Verdict(finding, strain or side * probe.signal.deviation / allowed, age)
 
 
-def _age(probe: Probe, history: Sequence[Signal | None], span: _Span) -> int:
+def _age(probe: Probe, history: Iterable[Signal | None], span: _Span) -> int:
     """A breach comes on a bad night, so its fault is traced back at a fraction of that size.
 
     The most extreme of several tries is well above nil even on a good night.
@@ -76,7 +76,7 @@ def _age(probe: Probe, history: Sequence[Signal | None], span: _Span) -> int:
     return duration([probe.signal, *history], span.signal.deviation * (1 / 3 if probe.tries == 1 else 2 / 3))
 
 
-def _spans(probe: Probe, history: Sequence[Signal | None]) -> Iterator[_Span]:
+def _spans(probe: Probe, history: Iterable[Signal | None]) -> Iterator[_Span]:
     """Yield the probe's spans, and then the shortest longer one with enough events if they all lack them."""
     signals, n = [probe.signal], probe.signal.n
     yield _Span(1, probe.signal, n >= probe.enough)
@@ -89,7 +89,8 @@ def _spans(probe: Probe, history: Sequence[Signal | None]) -> Iterator[_Span]:
             n, fresh = n + signal.n, True
         if fresh and (windows in probe.spans or (n >= probe.enough and not had_enough)):
             had_enough, fresh = n >= probe.enough, False
-            yield _Span(windows, pooled(signals), had_enough)
+            signals = [pooled(signals)]
+            yield _Span(windows, signals[0], had_enough)
 
 
 def _recovered(span: _Span, recent: _Span) -> bool:

@@ -1,5 +1,6 @@
 """The command line. Commands import what they need when they run, so that `--help` is quick."""
 
+import gc
 import os
 
 import typer
@@ -53,4 +54,5 @@ def _options(_: bool = typer.Option(False, "--version", callback=_version, help=
 def main() -> None:
     # The matrices here are small. BLAS's threads would spin beside ours, and starting them slows NumPy's import.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    gc.set_threshold(50_000)  # imports and findings make many small objects, and few cycles
     app(prog_name="governance")

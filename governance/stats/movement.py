@@ -45,7 +45,7 @@ class Signal:
 
     @property
     def unit_variance(self) -> float:
-        return self.rate * (1 - self.rate) if self.variance is None else self.variance
+        return (rate := self.rate) * (1 - rate) if self.variance is None else self.variance
 
 
 @dataclass(frozen=True, slots=True)
@@ -136,11 +136,13 @@ def _records(
 
 def pooled(signals: Sequence[Signal]) -> Signal:
     """Merge the signals of several windows, weighing each by its size."""
-    n = sum(signal.n for signal in signals)
-    value = sum(signal.n * signal.value for signal in signals) / n
-    expected = sum(signal.n * signal.expected for signal in signals) / n
-    variance = sum(signal.n * signal.unit_variance for signal in signals) / n
-    return Signal(value, expected, n, variance, signals[-1].reference_n, signals[-1].share)
+    n = value = expected = variance = 0.0
+    for signal in signals:
+        n += signal.n
+        value += signal.n * signal.value
+        expected += signal.n * signal.expected
+        variance += signal.n * signal.unit_variance
+    return Signal(value / n, expected / n, n, variance / n, signals[-1].reference_n, signals[-1].share)
 
 
 def duration(signals: Sequence[Signal | None], level: float) -> int:

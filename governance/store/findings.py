@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import fields
+from operator import attrgetter
 
 import sqlalchemy as sa
 
@@ -36,6 +37,7 @@ findings = sa.Table(
 )
 
 _FIELDS = [field.name for field in fields(Finding)]
+_CELLS = attrgetter(*_FIELDS)
 _STATUS = _FIELDS.index("status")
 _RUNS_PER_QUERY = 5_000  # databases limit the parameters of one statement
 
@@ -48,7 +50,7 @@ def save(connection: sa.Connection, run: Run, found: Sequence[Finding]) -> None:
         "window_end": run.window.end,
         "revision": run.revision,
     }
-    rows = [{name: getattr(f, name) for name in _FIELDS} | shared | {"status": f.status.value} for f in found]
+    rows = [dict(zip(_FIELDS, _CELLS(f), strict=True), **shared, status=f.status.value) for f in found]
     if rows:
         connection.execute(findings.insert(), rows)
 

@@ -1,11 +1,15 @@
 """Small inputs that have broken other monitors."""
 
+import os
+import subprocess
+import sys
+
 import numpy as np
 import pandas as pd
 import pytest
 
 import governance
-from tests.project import events
+from tests.project import day, events
 
 
 def check(current, reference=None, **options):
@@ -131,3 +135,31 @@ def test_no_events_are_never_green():
     result = governance.check(frame(1)[:0], frame(2))
     assert result.status == "insufficient_data"
     assert "ok" not in set(result.findings.status)
+
+
+def test_category_codes_are_the_same_levels_as_floats_with_gaps(project):
+    data = events(days=15, per_day=100).assign(channel=[1, 2] * 750)
+    data[data.day < 14].to_parquet(project.folder / "reference.parquet")
+    project.load(data.assign(channel=[1.0, 2.0, 1.0, 2.0, None] * 300)[data.day == 14])
+    project.configure(reference='{ path = "reference.parquet" }').run(15)
+    found = project.findings("column == 'channel'")
+    assert (one(found, "unseen_share").value, one(found, "missing_share").value) == (0, 0.2)
+
+
+def test_a_host_that_is_not_on_utc_counts_midnight_in_the_day_that_it_starts(project):
+    data = events(days=16, per_day=20)
+    data.loc[data.day == 15, "scored_at"] = pd.Timestamp(day(15))
+    data.loc[0, "scored_at"] = None
+    command = [sys.executable, "-m", "governance", "run", "--config", project.load(data).config, "--as-of", day(16)]
+    subprocess.run(command, env=os.environ | {"TZ": "Pacific/Auckland"}, capture_output=True, check=False)
+    assert project.findings("metric == 'rows'")[["day", "value"]].to_numpy().tolist() == [[14, 20], [15, 20]]
+    assert set(project.findings("metric == 'unplaceable_rows'").value) == {1}
+
+
+def test_a_report_of_a_million_rows_is_about_the_size_of_one_of_a_thousand(tmp_path):
+    sizes = []
+    for rows in (1_000, 1_000_000):
+        data = events(days=1, per_day=rows)[["income", "channel", "score", "label"]]
+        governance.check(data, data[:1_000], score="score", label="label").save_html(tmp_path / "report.html")
+        sizes.append((tmp_path / "report.html").stat().st_size)
+    assert sizes[1] == pytest.approx(sizes[0], rel=0.25)

@@ -129,6 +129,7 @@ def test_any_date_of_the_source_settles_the_order():
         ([1.0, 0.0, 0.5, None], {}, [1, 0, INVALID, MISSING]),
         (["Yes", "no", "T", "FALSE", "1,0", "NA", "junk"], {}, [1, 0, 1, 0, 1, MISSING, INVALID]),
         ([1, 1], {}, [1, 1]),
+        (["1.000e+00", "0e+00", "1e+01"], {}, [1, 0, INVALID]),
         ([True, False], {"positive": "0"}, [0, 1]),
         (["yes", "no"], {"positive": "no"}, [0, 1]),
         ([1, 2], {"positive": "2"}, [0, 1]),

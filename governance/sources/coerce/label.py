@@ -82,4 +82,4 @@ def _declared(layout: Layout) -> Meanings:
 
 
 def _fold(word: str) -> str:
-    return re.sub(r"^\+?(-?\d+)(?:[.,]0+)?$", r"\1", normalize("NFKC", word).strip().casefold())
+    return re.sub(r"^\+?(-?\d+)(?:[.,]0+)?(?:e[+-]?0+)?$", r"\1", normalize("NFKC", word).strip().casefold())

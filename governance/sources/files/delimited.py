@@ -75,7 +75,12 @@ class Delimited:
         as_text = pa.csv.ConvertOptions(column_types=dict.fromkeys(self.names, pa.string()))
         try:
             yield from pa.csv.open_csv(unpacked(self._path), reading, parsing, as_text)
-        except pa.ArrowInvalid:
+        except pa.ArrowInvalid as error:
+            if "straddl" in str(error):
+                raise InputError(
+                    f"{self._path} has a row of over {_BLOCK_BYTES >> 20} MB, which is the limit, or a quote that is "
+                    "never closed. Close the quote, or leave out the long column."
+                ) from None
             if not ragged:
                 raise
             raise InputError(

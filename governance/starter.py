@@ -122,13 +122,15 @@ def _role_notes(roles: Roles, needs_positive: bool) -> Iterator[str]:
     chosen = {role: getattr(columns, role) for role in ("id", "time", "score", "label", "version")}
     if roles.task != "binary":
         classes = f" with the classes {listed(list(columns.scores), most=8)}" if columns.scores else ""
-        yield f"Task: {roles.task}{classes}. If that is wrong, name another with --task."
+        yield f"Task: {roles.task}{classes}. If that is wrong, run this again with --force and --task."
     yield "Roles: " + ", ".join(f"{role} = {name}" for role, name in chosen.items() if name) + "."
     yield f"Features: {len(columns.numeric):,} numeric and {len(columns.categorical):,} categorical."
     for reason in dict.fromkeys(roles.left_out.values()):
         yield f"Left out {listed([name for name, why in roles.left_out.items() if why == reason], most=8)}: {reason}."
-    if columns.label is None:
-        yield "No column looks like the outcome, so calibration and performance are not checked. Name it with --label."
+    if roles.likely_label:
+        yield f"{roles.likely_label} may be the outcome: the score predicts it. If so, uncomment label in the file."
+    elif columns.label is None:
+        yield "No column looks like the outcome, so calibration and performance are not checked. Set label in the file."
     if needs_positive:
         values = listed([repr(word) for word in roles.label_words])
         yield f"{columns.label} holds {values}. To check outcomes, set positive and uncomment label in the file."

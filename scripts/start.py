@@ -8,6 +8,7 @@ The environment is .venv, unless GOVERNANCE_VENV names another folder.
 
 import hashlib
 import os
+import shlex
 import subprocess
 import sys
 import venv
@@ -26,7 +27,10 @@ def main() -> int:
     task, options = sys.argv[1:2], sys.argv[2:]
     if task == ["demo"]:
         install(".")
-        return run("governance", "demo", *options)
+        status = run("governance", "demo", *options)
+        activate = f"{PROGRAMS / 'activate'}" if os.name == "nt" else f". {shlex.quote(str(PROGRAMS / 'activate'))}"
+        print(f"\nFor your shell to find `governance`, first run: {activate}", file=sys.stderr)
+        return status
     if task == ["test"]:
         install(".[test]")
         return run("python", "-m", "pytest", "--numprocesses=2", *options, folder=ROOT)

@@ -1,3 +1,4 @@
+import re
 import sqlite3
 from contextlib import closing
 from datetime import UTC, date, datetime
@@ -127,3 +128,26 @@ def test_the_task_is_told_from_the_columns(tmp_path, loans, columns, options, ta
     loans[["scored_at"]].assign(**{name: kinds[kind]() for name, kind in columns.items()}).to_csv(tmp_path / "e.csv")
     model, _ = proposed(tmp_path / "e.csv", tmp_path, **options)
     assert (model.task, model.columns.label) == (task, label)
+
+
+@pytest.mark.parametrize("spelling", [{True: 1, False: 0}, {True: 1.0, False: 0.0}, {True: "Yes", False: "No"}, {}])
+def test_an_outcome_with_no_telling_name_is_suggested_and_is_no_feature(tmp_path, loans, spelling):
+    rng = np.random.default_rng(1)
+    happened = pd.Series(rng.random(len(loans)) < loans.p_default).map(lambda value: spelling.get(value, value))
+    flags = {"held": loans.p_default > 0.5, "owns_home": loans.defaulted, "went_bad": happened}
+    loans.drop(columns="defaulted").assign(**flags).to_parquet(tmp_path / "e.parquet")
+    model, proposal = proposed(tmp_path / "e.parquet", tmp_path)
+    assert model.columns.label is None
+    assert flags.keys() & model.columns.features == {"held", "owns_home"}
+    assert '# label = "went_bad"' in proposal.text
+
+
+def test_every_commented_setting_loads(tmp_path, loans, monkeypatch):
+    monkeypatch.setenv("ALERT_URL", "http://127.0.0.1/hook")
+    monkeypatch.setenv("STORE_URL", "sqlite:///other.db")
+    loans.to_csv(tmp_path / "Loans 2026.csv")
+    _, proposal = proposed(tmp_path / "Loans 2026.csv", tmp_path)
+    (tmp_path / "governance.toml").write_text(re.sub(r"(?m)^# (?=\[|\w+ = )", "", proposal.text), encoding="utf-8")
+    config = load(tmp_path / "governance.toml")
+    model = config.model(proposal.name)
+    assert all([config.channels, model.explain.reasons, model.limits, model.inventory, model.adverse, model.schedule])

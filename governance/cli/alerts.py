@@ -52,7 +52,7 @@ def list_incidents(
 
 @alerts.command()
 def show(incident_id: IncidentId, config: ConfigPath = DEFAULT_CONFIG, as_json: AsJson = False) -> None:
-    """Print one incident, with all that breached in it and every step taken."""
+    """Print an incident's breaches and every step taken."""
     from governance import export
     from governance.store import incidents
 

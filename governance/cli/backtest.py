@@ -27,9 +27,9 @@ def backtest(
     as_json: AsJson = False,
     _: Verbose = False,
 ) -> None:
-    """Print the incidents that this configuration would have raised, and the smallest changes it can detect.
+    """Replay the history to see which incidents it would raise.
 
-    Nothing is stored or sent.
+    It also prints the smallest changes that can be detected. Nothing is stored or sent.
     """
     from governance.config import load
     from governance.findings import Status

@@ -21,7 +21,7 @@ def baseline(
     config: ConfigPath = DEFAULT_CONFIG,
     as_json: AsJson = False,
 ) -> None:
-    """Audit the training data against live events, for selection bias, overfitting and leakage."""
+    """Audit the training data for bias, overfitting and leakage."""
     from governance import export
     from governance.config import load
     from governance.findings import exit_status

@@ -65,7 +65,7 @@ def list_outbox(
 
 @app.command()
 def retry(config: ConfigPath = DEFAULT_CONFIG, as_json: AsJson = False, _: Verbose = False) -> None:
-    """Send the undelivered messages now, even those that a channel refused."""
+    """Send the undelivered messages now, even refused ones."""
     from governance.config import load
     from governance.pipeline.claim import system_clock
     from governance.pipeline.delivery import Courier

@@ -77,5 +77,11 @@ def check(
         print_json([export.record(finding, checked.report.model.name) for finding in findings])
     else:
         print_verdict(str(file), findings)
+        if not (score and label):
+            say(f"  Add {'--label' if score else '--score and --label'} to check calibration and performance.")
+        if not reference:
+            say("  Add --reference FILE to check drift.")
+        if any(finding.provisional for finding in findings):
+            say("  Some labels are missing. To judge the outcomes now, check a period whose labels are all in.")
         say(f"  Report: {html}" if html else "  Add --html PATH for the full report.")
     raise typer.Exit(exit_status(findings))

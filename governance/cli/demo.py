@@ -1,5 +1,6 @@
 """`governance demo`."""
 
+import shlex
 from pathlib import Path
 from typing import Annotated
 
@@ -17,7 +18,7 @@ def demo(
     as_json: AsJson = False,
     _: Verbose = False,
 ) -> None:
-    """Simulate a lender's models with planted faults, monitor them, and say where the reports are."""
+    """Monitor a simulated lender's models, with planted faults."""
     from governance.config import load
     from governance.demo import build
     from governance.pipeline import nightly
@@ -39,7 +40,7 @@ def demo(
             "baseline credit",
             "triage card_fraud",
             "verify",
-            "serve",
+            "serve --pages-only",
         )
-        say("\n".join(["", f"Next, in {folder}:", *(f"  governance {idea}" for idea in ideas)]))
+        say("\n".join(["", "Next:", f"  cd {shlex.quote(str(folder))}", *(f"  governance {idea}" for idea in ideas)]))
     raise typer.Exit(1 if any(each.error for each in outcome.models) else 0)

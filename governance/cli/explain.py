@@ -52,7 +52,7 @@ def explain(
     as_json: AsJson = False,
     verbose: Verbose = False,
 ) -> None:
-    """Explain one decision: a record for your own files, and a letter to the customer."""
+    """Explain one decision, and write the customer's letter."""
     from governance.pipeline.explaining.loading import Loader
 
     loaded, chosen, spec = _configured(config, model)
@@ -114,7 +114,10 @@ def reasons(
     as_json: AsJson = False,
     verbose: Verbose = False,
 ) -> None:
-    """Give the reasons for some ids, or for every adverse decision of a window, as rows of the table `reasons`."""
+    """Give the reasons for many decisions, as rows.
+
+    It takes a list of ids, or every adverse decision of a window. The store's table `reasons` keeps the rows.
+    """
     import msgspec
 
     from governance import tables

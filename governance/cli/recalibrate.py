@@ -24,7 +24,10 @@ def recalibrate(
     config: ConfigPath = DEFAULT_CONFIG,
     as_json: AsJson = False,
 ) -> None:
-    """Propose a calibration map, and show what it would gain on later events. Nothing in production changes."""
+    """Propose a calibration map, and show what it would gain.
+
+    The gain is measured on later events. Nothing in production changes.
+    """
     from governance.config import load
     from governance.pipeline.recalibration import propose
     from governance.reports import files, recalibration, study

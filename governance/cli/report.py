@@ -45,7 +45,10 @@ def report(
     as_json: AsJson = False,
     verbose: Verbose = False,
 ) -> None:
-    """Render a report from stored results: the latest window's, unless a window or a period is named."""
+    """Write the report of a window, or of a period for an audit.
+
+    Unless one is named, it is the latest window's.
+    """
     from governance.reports.documents import Documents
 
     if sum((window is not None, period is not None, issued is not None, listing)) > 1:

@@ -24,7 +24,10 @@ def results(
     config: ConfigPath = DEFAULT_CONFIG,
     as_json: AsJson = False,
 ) -> None:
-    """Print stored findings, in their current revisions: every window's with --json, else the latest's."""
+    """Print a window's findings.
+
+    Unless one is named, it is the latest, or with --json every window.
+    """
     from governance import export
     from governance.config import load
     from governance.reports.results import checks, runs_of
@@ -53,9 +56,10 @@ def _print_findings(found: "list[tuple[Run, Finding]]", zone: "tzinfo") -> None:
     say(
         f"Window from {window.start.astimezone(zone):%Y-%m-%d %H:%M} to {window.end.astimezone(zone):%Y-%m-%d %H:%M %Z}"
     )
+    versioned = len({f.model_version for _, f in found} - {None}) > 1
     rows = [("status", "check", "metric", "of", "value", "limit", "reason")]
     for _, f in sorted(found, key=lambda pair: pair[1].status.rank):
-        subject = " ".join(filter(None, [f.model_version, f.column, f.segment, f.class_label]))
+        subject = " ".join(filter(None, [f.model_version if versioned else None, f.column, f.segment, f.class_label]))
         value, limit = ("" if x is None else number(x) for x in (f.value, f.limit))
         rows.append((f.status, f.check, f.metric, subject, value, limit, f.reason))
     print_table(rows)

@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from governance.store.holds import Hold
 
 app = typer.Typer()
-holds_app = typer.Typer(help="Legal holds, which keep personal data from erasure and expiry.", no_args_is_help=True)
+holds_app = typer.Typer(help="Keep personal data from erasure and expiry, for a legal case.", no_args_is_help=True)
 app.add_typer(holds_app, name="holds")
 
 Why = Annotated[str, typer.Option(help="The reason. It is kept for ever, so name a case and not a person.")]
@@ -26,7 +26,10 @@ def erase(
     config: ConfigPath = DEFAULT_CONFIG,
     as_json: AsJson = False,
 ) -> None:
-    """Erase all that the store holds about some events, and their letters. The erasure itself is recorded."""
+    """Erase some events' personal data, and their letters.
+
+    The erasure itself is recorded.
+    """
     from governance.pipeline import retention
     from governance.words import counted
 
@@ -42,7 +45,10 @@ def erase(
 
 @app.command()
 def expire(config: ConfigPath = DEFAULT_CONFIG, as_json: AsJson = False) -> None:
-    """Remove personal data that is older than retention.personal_data and not on hold, as each run does."""
+    """Remove personal data that is past its retention.
+
+    Each run does this too. It follows retention.personal_data, and spares what is on hold.
+    """
     from governance.pipeline import retention
     from governance.words import counted
 

@@ -46,7 +46,7 @@ def run(
     as_json: AsJson = False,
     _: Verbose = False,
 ) -> None:
-    """Evaluate every window that is due, render the reports and send the alerts."""
+    """Evaluate what is due, write the reports and send the alerts."""
     from governance.config import load
     from governance.config.file import parse
     from governance.config.workers import WorkersSpec

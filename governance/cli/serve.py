@@ -5,6 +5,7 @@ import logging
 import signal
 import socket
 import threading
+from contextlib import nullcontext
 from datetime import UTC, datetime
 from typing import Annotated
 
@@ -23,11 +24,14 @@ _FACTS = ("model", "evaluated", "status", "open_incidents", "next_run", "url")
 def serve(
     host: Annotated[str, typer.Option(help="The address to listen on.")] = "127.0.0.1",
     port: Annotated[int, typer.Option(min=0, max=65_535, help="The port to listen on; 0 takes a free one.")] = 8000,
+    pages_only: Annotated[
+        bool, typer.Option("--pages-only", help="Host the pages, but run no model and send no alert.")
+    ] = False,
     config: ConfigPath = DEFAULT_CONFIG,
     as_json: AsJson = False,
     _: Verbose = False,
 ) -> None:
-    """Run each model on its schedule, deliver the alerts and host the web pages, until stopped."""
+    """Run on a schedule, send the alerts and host the web pages."""
     from waitress.server import create_server
 
     from governance.config import load
@@ -55,12 +59,12 @@ def serve(
         service = Service(loaded, store)
         _stop_on_signals(service.stopping)
         threading.Thread(target=pages.run, daemon=True).start()
-        with service.running():
+        with nullcontext() if pages_only else service.running():
             log.info("Serving.", extra={"url": url})
             if as_json:
                 print_json({"url": url})
             else:
-                say(f"Serving {url}. Stop with Ctrl-C.")
+                say(f"Serving {url}{', pages only' if pages_only else ''}. Stop with Ctrl-C.")
             service.stopping.wait()
             log.info("Stopping, once the work in hand is stored.")
     log.info("Stopped.")

@@ -38,14 +38,15 @@ def init(
     sheet: Sheet = None,
     decimal: DecimalMark = None,
     date_format: DateFormat = None,
+    force: Annotated[bool, typer.Option("--force", help="Replace the configuration file if it exists.")] = False,
     config: ConfigPath = DEFAULT_CONFIG,
     as_json: AsJson = False,
 ) -> None:
     """Inspect a source and write a commented configuration."""
     from governance import starter
 
-    if config.exists():
-        raise InputError(f"{config} already exists. Move it, or name another file with --config.")
+    if config.exists() and not force:
+        raise InputError(f"{config} already exists. Replace it with --force, or name another file with --config.")
     folder = config.resolve().parent
     proposal = starter.propose(
         source,
@@ -74,13 +75,17 @@ def init(
 
 @app.command()
 def validate(config: ConfigPath = DEFAULT_CONFIG, as_json: AsJson = False, _: Verbose = False) -> None:
-    """Check the configuration, its connections and its columns, and say when `serve` would next run each model."""
+    """Check the configuration, its connections and its columns.
+
+    It changes nothing, and says when `serve` would next run each model.
+    """
     from datetime import UTC, datetime
     from itertools import islice
 
     from governance.config import load
     from governance.export import iso
     from governance.pipeline import preflight, timetable
+    from governance.words import listed
 
     loaded, status = load(config), 0
     records: list[dict[str, object]] = []
@@ -98,7 +103,12 @@ def validate(config: ConfigPath = DEFAULT_CONFIG, as_json: AsJson = False, _: Ve
         records.append({"model": model.name, "next_run": iso(times[0]), "next_runs": [*map(iso, times)], "error": None})
         if not as_json:
             when = ", ".join(f"{time.astimezone(model.timezone):%a %Y-%m-%d %H:%M %Z}" for time in times)
-            say(f"{model.name}: {source} has every column. Next runs: {when}.")
+            loads = ", and the model loads" if model.explain and model.explain.files else ""
+            say(f"{model.name}: {source} has every column{loads}.\n  `serve` would run it at {when}.")
     if as_json:
         print_json(records)
+    elif loaded.channels:
+        say(f"Alerts go to {listed(list(loaded.channels))}. Try that with `governance alerts test`.")
+    else:
+        say("There is no [channels.NAME] table, so an incident sends no message.")
     raise typer.Exit(status)

@@ -35,7 +35,10 @@ def triage(
     as_json: AsJson = False,
     _: Verbose = False,
 ) -> None:
-    """Decide and rank a window's events under uncertainty: by default, those of the last event's window."""
+    """Decide and rank a window's events under uncertainty.
+
+    Unless one is named, it is the last event's window.
+    """
     from governance import tables
     from governance.config import load
     from governance.pipeline import preflight

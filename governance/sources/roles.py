@@ -8,7 +8,8 @@ from numpy.typing import NDArray
 
 from governance.config import Columns, parse
 from governance.errors import InputError
-from governance.sources.coerce.label import USUAL
+from governance.events import Layout
+from governance.sources.coerce.label import USUAL, labels
 from governance.sources.head import Head, best
 from governance.sources.infer import Content, words_of
 from governance.sources.source import Source
@@ -17,6 +18,7 @@ from governance.sources.target import Target, infer_target
 _TIME = "scored prediction predicted inference decision event timestamp ts created datetime time date"
 _ID = "event prediction decision request transaction application row"
 _OTHER_TIMES = {"label", "labelled", "labeled", "outcome", "birth", "dob", "updated", "closed", "due"}
+_LEAST_SKILL = 0.02
 _CALENDAR = {"year", "yr", "season", "quarter", "month", "mnth", "week"}
 
 
@@ -27,6 +29,7 @@ class Roles:
     left_out: dict[str, str]  # column to reason
     is_raw: bool  # a classifier's scores are not probabilities
     label_words: list[str]  # a binary label's values, if they do not say which is the positive one
+    likely_label: str | None  # if no name tells the label, the column that behaves as one
 
 
 def infer_roles(source: Source, *, task: str | None, score: str | None, label: str | None, time: str | None) -> Roles:
@@ -43,6 +46,8 @@ def infer_roles(source: Source, *, task: str | None, score: str | None, label: s
     named["id"] = _id(head, [*taken, version])
     rest = [name for name in head.contents if name not in (*named.values(), *outputs)]
     left_out = {name: reason for name in rest if (reason := _objection(head, name, time, target))}
+    likely_label = _likely_label(head, [name for name in rest if name not in left_out], target)
+    rest = [name for name in rest if name != likely_label]
     numeric, categorical = (
         [name for name in head.holding(held) if name in rest and name not in left_out]
         for held in (Content.NUMERIC, Content.CATEGORICAL)
@@ -53,6 +58,7 @@ def infer_roles(source: Source, *, task: str | None, score: str | None, label: s
         left_out,
         is_raw=target.task != "regression" and not all(map(head.in_unit_range, outputs)),
         label_words=_unusual_values(head, target.label) if target.label and target.task == "binary" else [],
+        likely_label=likely_label,
     )
 
 
@@ -84,6 +90,25 @@ def _objection(head: Head, name: str, time: str, target: Target) -> str | None:
         if other and _mirrors(head.numbers(name), head.numbers(other)):
             return f"mirrors the {role}"
     return "only follows the clock" if _follows_clock(head, name, time) else None
+
+
+def _likely_label(head: Head, names: list[str], target: Target) -> str | None:
+    if target.label or target.task != "binary" or not target.score or not head.in_unit_range(target.score):
+        return None
+    scores = head.numbers(target.score)
+    flags = [name for name in names if head.label_counts(name).keys() <= USUAL.keys()]
+    skills = {name: _skill(scores, labels(head.rows[name], Layout({}), lambda: USUAL)) for name in flags}
+    return max((name for name in flags if skills[name] > _LEAST_SKILL), key=skills.__getitem__, default=None)
+
+
+def _skill(scores: NDArray[np.float64], outcomes: NDArray[np.float64]) -> float:
+    """The Brier skill of the scores. A column that a threshold on them gives exactly is a decision, and has none."""
+    known = np.isfinite(scores) & np.isin(outcomes, (0, 1))
+    scores, outcomes = scores[known], outcomes[known]
+    positives, negatives = scores[outcomes == 1], scores[outcomes == 0]
+    if min(len(positives), len(negatives)) < 20 or positives.min() >= negatives.max():
+        return 0.0
+    return float(1 - np.mean((scores - outcomes) ** 2) / outcomes.var())
 
 
 def _unusual_values(head: Head, label: str) -> list[str]:

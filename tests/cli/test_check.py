@@ -75,3 +75,11 @@ def test_a_mistyped_column_exits_2_with_the_right_one(cli, tmp_path):
     result = cli("check", tmp_path / "e.csv", "--score", "scroe", "--json")
     assert (result.exit_code, result.stdout) == (2, "")
     assert "no column 'scroe'. Did you mean 'score'?" in result.stderr
+
+
+def test_it_says_which_options_would_give_it_something_to_judge(cli, tmp_path):
+    events(days=2).to_csv(tmp_path / "events.csv", index=False)
+    bare = cli("check", tmp_path / "events.csv").stdout
+    assert "Add --score and --label" in bare
+    assert "Add --reference" in bare
+    assert "Add --label" in cli("check", tmp_path / "events.csv", "--score", "score").stdout

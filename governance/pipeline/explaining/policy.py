@@ -106,7 +106,8 @@ class Policy:
         if self.model.task == "multiclass":
             yield "A multiclass model has no adverse side."
         if unset := [key for key in ("threshold", "adverse") if getattr(self.model, key) is None]:
-            yield f"The adverse side is never guessed: set {listed(unset)} for this model."
+            sides = ' ("high" or "low")' if self.model.adverse is None else ""
+            yield f"The adverse side is never guessed: set the model's {listed(unset)}{sides}."
         if case.decided_by is None and (declared := self.spec.decided_by):
             value = quoted(str(case.event.cells.get(declared.column) or ""))
             yield f"Who decided is not known: add {value} to explain.decided_by.values."

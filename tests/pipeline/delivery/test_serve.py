@@ -15,7 +15,7 @@ from governance.config import load
 from governance.pipeline.timetable import run_times
 from governance.scheduler import Service
 from tests.pipeline.delivery.parts import midnight
-from tests.project import START, events
+from tests.project import START, day, events
 
 LONDON = 'timezone = "Europe/London"\n'  # its clocks change at 01:00 UTC on 29 March and 25 October 2026
 
@@ -118,6 +118,23 @@ def test_two_servers_share_a_store_and_stop_cleanly(office, receiver, new_databa
     assert receiver.events() == ["incident.opened"]
     assert office.project.sql("SELECT max(revision) FROM runs WHERE stage = 'inputs'") == [(1,)]
     assert office.project.sql("SELECT name FROM leases") == []
+
+
+def test_pages_only_evaluates_nothing_that_is_due(cli, project):
+    project.load(events()).configure('schedule = "1s"')
+    cli("run", "--as-of", day(15), "--config", project.config)
+    before = project.sql("SELECT id FROM runs")
+    command = [sys.executable, "-m", "governance", "serve", "--pages-only", "--port", "0", "--json"]
+    with subprocess.Popen(command, cwd=project.folder, stdout=subprocess.PIPE, text=True) as server:
+        try:
+            url = json.loads(server.stdout.readline())["url"]
+            assert requests.get(f"{url}/healthz").json() == {"status": "ok"}
+            assert requests.get(f"{url}/api/models").json()[0]["lapse"]
+            time.sleep(1.5)
+        finally:
+            server.send_signal(signal.SIGTERM)
+    assert server.returncode == 0
+    assert project.sql("SELECT id FROM runs") == before
 
 
 def test_serve_refuses_a_public_address_and_a_port_in_use_before_it_writes(cli, project):

@@ -137,8 +137,8 @@ def tabulate(trials: list[Trial]) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("--worlds", nargs="*", choices=WORLDS, default=list(WORLDS))
-    parser.add_argument("--seeds", nargs="*", type=int, default=[101, 102, 103], help="each gives all 12 faults")
-    parser.add_argument("--healthy-seeds", nargs="*", type=int, default=list(range(201, 207)))
+    parser.add_argument("--seeds", nargs="*", type=int, default=[101, 102, 103, 104], help="each gives all 12 faults")
+    parser.add_argument("--healthy-seeds", nargs="*", type=int, default=list(range(201, 213)))
     parser.add_argument("--healthy-windows", type=int, default=120)
     parser.add_argument("--follow", type=int, default=14, choices=range(7, FAULTY_DAYS + 1), metavar="WINDOWS")
     parser.add_argument("--nannyml", type=Path, metavar="PYTHON", help="an interpreter that has NannyML")

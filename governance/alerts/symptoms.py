@@ -82,7 +82,10 @@ def began_with(symptom: Symptom, sign: Sign, seen: Observation, *, began: dateti
     """
     onset = sign.onset or seen.window.start
     doubt = (seen.window.start - onset) / 2
-    if len(symptom.since) >= _QUIET and symptom.last < onset:
+    quiet = len(symptom.since) >= _QUIET
+    if is_cause(sign.finding, seen.model) or sign.strain >= FAINT:  # a plain start, after the other has stopped
+        quiet = quiet or all(each.finding.subject != symptom.finding.subject for each in seen.signs)
+    if quiet and symptom.last < onset:
         return False
     if is_cause(symptom.finding, seen.model) and is_cause(sign.finding, seen.model):
         return abs(onset - began) <= 1.5 * seen.step + doubt

@@ -97,7 +97,7 @@ def _continued(
         if signs and incident.snoozed_until and incident.snoozed_until <= now:
             return step(Kind.WOKEN, "The snooze has ended, and it still breaches.", State.OPEN)
         state = State.SNOOZED if incident.state is State.SNOOZED else State.OPEN
-        if harm := _new_harm(before, incident, seen):
+        if harm := _new_harm(before, incident):
             return step(Kind.ESCALATED, f"It has become critical. {harm.finding.reason}", state)
         if worse and not announced:
             return step(Kind.ESCALATED, f"It has grown much worse. {worse.finding.reason}", state)
@@ -133,10 +133,10 @@ def _weighed(before: Incident, found: Sequence[Symptom], seen: Observation) -> t
     return weighed, max(worse, key=lambda symptom: symptom.strain, default=None)
 
 
-def _new_harm(before: Incident, after: Incident, seen: Observation) -> Symptom | None:
+def _new_harm(before: Incident, after: Incident) -> Symptom | None:
     """Return the symptom that turns a warning critical, unless it dates from the start and is part of that news."""
     grave = (symptom for symptom in after.symptoms if is_grave(symptom.finding))
-    later = (symptom for symptom in grave if symptom.began > before.first_window + 1.5 * seen.step)
+    later = (symptom for symptom in grave if symptom.began > before.first_window)
     return next(later, None) if before.severity is Severity.WARNING else None
 
 

@@ -91,3 +91,8 @@ def test_the_likeliest_column_is_the_one_that_moved_the_score_most(timeline):
     mismatch = replace(effects[0], metric="replay_mismatch_share", column=None, status=Status.BREACH)
     (step,) = advance([], Observation(model, window, 2, [mismatch], []), window.end)
     assert step.incident.severity == "critical"
+
+
+def test_a_fault_on_the_night_after_a_passing_shock_is_announced(timeline):
+    frame = emptied(shifted(stream(ONSET + 2), last=ONSET), "income", first=ONSET + 1, share=0.2)
+    assert [incident.columns for incident in timeline.until(ONSET + 2, frame)] == [("age",), ("income",)]

@@ -23,7 +23,7 @@ import pandas as pd
 from scenarios import FAULTS, ONSET, REFERENCE_DAYS, START, WORLDS, configure, day_of, simulate
 
 from governance.config import load
-from governance.pipeline.backtest import replay
+from governance.pipeline.studies.backtest import replay
 from governance.store import Store, incidents
 from governance.store.incidents import Incident, Kind, Step
 

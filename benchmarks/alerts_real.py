@@ -19,7 +19,7 @@ from sklearn.preprocessing import StandardScaler
 
 from governance.config.file import parse
 from governance.config.model import Monitored
-from governance.pipeline.backtest import backtest
+from governance.pipeline.studies.backtest import backtest
 
 
 @dataclass(frozen=True)

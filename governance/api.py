@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 from governance import disk, export, sources
 from governance.config import SourceSpec, load
 from governance.findings import Status, verdict
-from governance.pipeline import oneoff
+from governance.pipeline.studies import oneoff
 from governance.reports import pages, story, window
 from governance.windows import parse_time
 

@@ -14,7 +14,7 @@ from governance.errors import explained
 if TYPE_CHECKING:
     from governance.checks.sensitivity import Sensitivity
     from governance.config import Config, Monitored
-    from governance.pipeline.backtest import Backtest
+    from governance.pipeline.studies.backtest import Backtest
 
 app = typer.Typer()
 
@@ -33,7 +33,7 @@ def backtest(
     """
     from governance.config import load
     from governance.findings import Status
-    from governance.pipeline import backtest
+    from governance.pipeline.studies import backtest
     from governance.windows import parse_time
 
     until, loaded = parse_time(as_of, "--as-of") if as_of else None, load(config)

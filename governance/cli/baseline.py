@@ -25,7 +25,7 @@ def baseline(
     from governance import export
     from governance.config import load
     from governance.findings import exit_status
-    from governance.pipeline.baseline import audit
+    from governance.pipeline.studies.baseline import audit
     from governance.reports import baseline, files, study
     from governance.windows import parse_instant
 

@@ -29,7 +29,7 @@ def recalibrate(
     The gain is measured on later events. Nothing in production changes.
     """
     from governance.config import load
-    from governance.pipeline.recalibration import propose
+    from governance.pipeline.studies.recalibration import propose
     from governance.reports import files, recalibration, study
     from governance.windows import parse_instant
 

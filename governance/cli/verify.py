@@ -10,7 +10,7 @@ from governance.cli.recording import opened
 from governance.errors import InputError
 
 if TYPE_CHECKING:
-    from governance.pipeline.recomputing import Recomputed
+    from governance.pipeline.studies.recomputing import Recomputed
     from governance.store.verification import Verification
 
 app = typer.Typer()
@@ -40,7 +40,7 @@ def verify(
         models = [loaded.model(name) for name in model or loaded.models]
         checked = verification.verify(store, kept)
         if recompute and not checked.problems:  # a damaged record is nothing to compare with
-            from governance.pipeline import recomputing
+            from governance.pipeline.studies import recomputing
 
             again = [recomputing.recompute(store, each, period, now) for each in models]
     passed = not checked.problems and all(each.agrees for each in again)

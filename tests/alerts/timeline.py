@@ -7,8 +7,8 @@ import numpy as np
 from scipy.special import expit, logit
 
 from governance.config import load
-from governance.pipeline.backtest import replay
 from governance.pipeline.claim import system_clock
+from governance.pipeline.studies.backtest import replay
 from governance.store import incidents
 from tests.project import Project, day, events
 

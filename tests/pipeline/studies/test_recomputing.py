@@ -5,9 +5,9 @@ from hashlib import sha256
 import numpy as np
 
 from governance.config import load
-from governance.pipeline import recomputing
 from governance.pipeline.claim import claimed, system_clock
 from governance.pipeline.commit import commit
+from governance.pipeline.studies import recomputing
 from governance.runs import Result
 from governance.store import runs
 from tests.project import day, events

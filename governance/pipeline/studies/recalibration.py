@@ -12,7 +12,7 @@ from governance.config import Config, Monitored
 from governance.errors import InputError, suggest
 from governance.events import numbers
 from governance.pipeline.feed import Feed
-from governance.pipeline.settled import settled
+from governance.pipeline.studies.settled import settled
 from governance.reports.proposal import Proposal
 from governance.sources.reading import spellings
 from governance.stats import recalibration

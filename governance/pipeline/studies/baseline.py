@@ -13,7 +13,7 @@ from governance.errors import InputError
 from governance.events import Kind, Layout
 from governance.pipeline.feed import Feed
 from governance.pipeline.profiling import profile
-from governance.pipeline.settled import settled
+from governance.pipeline.studies.settled import settled
 from governance.reports.contents import WindowReport
 from governance.runs import Stage
 from governance.summaries import hashing

@@ -1,0 +1,1 @@
+"""Work that is done on request, and leaves the store as it was."""

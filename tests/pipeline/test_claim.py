@@ -38,5 +38,6 @@ def test_only_a_neighbour_can_be_proved_dead():
 def test_a_worker_that_freezes_within_a_transaction_does_not_block_postgresql(new_database, monkeypatch):
     monkeypatch.setattr("governance.pipeline.claim.LONGEST_PAUSE", timedelta(seconds=0.3))
     with Store(new_database("postgresql")) as store, claimed(store, "work", system_clock) as frozen:
-        with pytest.raises(GovernanceError, match="failed"), frozen.writing(), claimed(store, "more", system_clock):
+        another = claimed(store, "more", system_clock)
+        with pytest.raises(GovernanceError, match="failed"), frozen.writing(), another:
             pass

@@ -86,11 +86,14 @@ def _numeric(name: str, now: Histogram, shape: Shape) -> list[Probe]:
 
     located = f"The median of {name} is {median}, against {was_median} in the reference."
     spread = f"The middle 80% of {name} runs from {low} to {high}, against {was_low} to {was_high} in the reference."
-    if median == was_median or (low, high) == (was_low, was_high):  # as in a column of flags, where ties hide a move
+    # Ties hide a move, as in a column of flags, and outside the reference's range only the mean is known.
+    outside = max(now.counts[0], now.counts[-1]) / now.n
+    no_median, no_middle = median == was_median or outside >= 0.5, (low, high) == (was_low, was_high) or outside >= 0.1
+    if no_median or no_middle:
         mean, was = (number(float(shape.grid.means(each) @ each.counts) / each.n) for each in (now, shape.histogram))
         averaged = f"The mean of {name} is {mean}, against {was} in the reference."
-        located = averaged if median == was_median else located
-        spread = averaged if (low, high) == (was_low, was_high) else spread
+        located = averaged if no_median else located
+        spread = averaged if no_middle else spread
 
     def shifted(change: float) -> str:
         return f"{name} ran {abs(change):.2f} standard deviations {'higher' if change > 0 else 'lower'} than usual"

@@ -35,9 +35,9 @@ class Template:
 
     def concealed(self, message: str) -> str:
         """Put the names back in a message that quotes the values, as a database's may."""
-        names = {value: f"${{{name}}}" for name, value in self.values if value.strip()}
-        quoted = "|".join(map(re.escape, sorted(names, key=len, reverse=True)))
-        return re.sub(quoted, lambda match: names[match[0]], message) if names else message
+        known = sorted(((name, value) for name, value in self.values if value.strip()), key=lambda each: -len(each[1]))
+        quoted = re.compile("|".join(f"({re.escape(value)})" for _, value in known), re.IGNORECASE)  # SQL folds names
+        return quoted.sub(lambda match: f"${{{known[(match.lastindex or 1) - 1][0]}}}", message) if known else message
 
 
 class _Filled(str):

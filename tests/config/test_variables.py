@@ -42,3 +42,4 @@ def test_a_query_reaches_a_worker_with_its_values_and_prints_without(querying):
     model = pickle.loads(pickle.dumps(load(querying().config).model("credit")))
     assert "'hunter2'" in model.source.query.filled()
     assert "hunter2" not in repr(model)
+    assert model.source.query.concealed("no column HUNTER2") == "no column ${KEY}"

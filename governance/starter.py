@@ -134,7 +134,9 @@ def _role_notes(roles: Roles, needs_positive: bool) -> Iterator[str]:
     if needs_positive:
         values = listed([repr(word) for word in roles.label_words])
         yield f"{columns.label} holds {values}. To check outcomes, set positive and uncomment label in the file."
-    if roles.is_raw:
+    if roles.score_kind == "percent":
+        yield f'{columns.score} is read as a percentage. If it is not one, set score_kind to "raw".'
+    if roles.score_kind == "raw":
         yield f'{columns.outputs[0]} is not a probability. If it is a "percent" or a "logit", set score_kind to that.'
 
 

@@ -151,3 +151,11 @@ def test_every_commented_setting_loads(tmp_path, loans, monkeypatch):
     config = load(tmp_path / "governance.toml")
     model = config.model(proposal.name)
     assert all([config.channels, model.explain.reasons, model.limits, model.inventory, model.adverse, model.schedule])
+
+
+@pytest.mark.parametrize(("risk", "kind"), [(1, "percent"), (0.1, "raw")])
+def test_scores_to_100_are_percentages_only_if_they_forecast_the_outcomes(tmp_path, loans, risk, kind):
+    defaulted = np.random.default_rng(1).random(len(loans)) < risk * loans.p_default
+    logged = loans.drop(columns=["p_default", "credit_score"]).assign(score=100 * loans.p_default, defaulted=defaulted)
+    logged.to_csv(tmp_path / "e.csv")
+    assert proposed(tmp_path / "e.csv", tmp_path)[0].score_kind == kind

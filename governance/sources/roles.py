@@ -27,7 +27,7 @@ class Roles:
     task: str
     columns: Columns
     left_out: dict[str, str]  # column to reason
-    is_raw: bool  # a classifier's scores are not probabilities
+    score_kind: str | None  # of a classifier's scores, if they are not probabilities
     label_words: list[str]  # a binary label's values, if they do not say which is the positive one
     likely_label: str | None  # if no name tells the label, the column that behaves as one
 
@@ -56,7 +56,7 @@ def infer_roles(source: Source, *, task: str | None, score: str | None, label: s
         target.task,
         parse(Columns, named | {"scores": target.scores, "numeric": numeric, "categorical": categorical}, origin=""),
         left_out,
-        is_raw=target.task != "regression" and not all(map(head.in_unit_range, outputs)),
+        score_kind=_score_kind(head, target, outputs),
         label_words=_unusual_values(head, target.label) if target.label and target.task == "binary" else [],
         likely_label=likely_label,
     )
@@ -92,13 +92,28 @@ def _objection(head: Head, name: str, time: str, target: Target) -> str | None:
     return "only follows the clock" if _follows_clock(head, name, time) else None
 
 
+def _score_kind(head: Head, target: Target, outputs: list[str]) -> str | None:
+    """Scores from 0 to 100 may be points. They are percentages if, read so, they forecast the outcomes."""
+    if target.task == "regression" or all(map(head.in_unit_range, outputs)):
+        return None
+    if not (target.score and target.label):
+        return "raw"
+    shares = head.numbers(target.score) / 100
+    bounded = not ((shares < 0) | (shares > 1)).any()
+    return "percent" if bounded and _skill(shares, _outcomes(head, target.label)) > _LEAST_SKILL else "raw"
+
+
 def _likely_label(head: Head, names: list[str], target: Target) -> str | None:
     if target.label or target.task != "binary" or not target.score or not head.in_unit_range(target.score):
         return None
     scores = head.numbers(target.score)
     flags = [name for name in names if head.label_counts(name).keys() <= USUAL.keys()]
-    skills = {name: _skill(scores, labels(head.rows[name], Layout({}), lambda: USUAL)) for name in flags}
+    skills = {name: _skill(scores, _outcomes(head, name)) for name in flags}
     return max((name for name in flags if skills[name] > _LEAST_SKILL), key=skills.__getitem__, default=None)
+
+
+def _outcomes(head: Head, name: str) -> NDArray[np.float64]:
+    return labels(head.rows[name], Layout({}), lambda: USUAL)
 
 
 def _skill(scores: NDArray[np.float64], outcomes: NDArray[np.float64]) -> float:

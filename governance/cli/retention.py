@@ -15,7 +15,7 @@ app = typer.Typer()
 holds_app = typer.Typer(help="Keep personal data from erasure and expiry, for a legal case.", no_args_is_help=True)
 app.add_typer(holds_app, name="holds")
 
-Why = Annotated[str, typer.Option(help="The reason. It is kept for ever, so name a case and not a person.")]
+Why = Annotated[str, typer.Option("--reason", help="Why. It is kept for ever, so name a case and not a person.")]
 
 
 @app.command()

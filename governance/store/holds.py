@@ -60,7 +60,7 @@ def in_force(connection: sa.Connection, model: str | None = None, at: datetime |
 
 def _add(connection: sa.Connection, hold: Hold, releases: int | None) -> Hold:
     if not hold.why.strip():
-        raise InputError("Give the reason with --why: it is kept with the hold. Name a case, and not a person.")
+        raise InputError("Give the reason with --reason: it is kept with the hold. Name a case, and not a person.")
     row = {name: value for name, value in vars(hold).items() if name != "id"}
     inserted = connection.execute(holds.insert().returning(holds.c.id), row | {"releases": releases})
     return Hold(id=inserted.scalar_one(), **row)

@@ -69,25 +69,25 @@ def test_nothing_of_an_erased_event_is_left_in_the_files_or_stored_again(project
 
 @both
 def test_a_hold_stops_erasure_and_expiry_until_it_is_released(project, command):
-    command("holds", "place", "credit", "--event", "loan-b", "--why", "Case 12")
+    command("holds", "place", "credit", "--event", "loan-b", "--reason", "Case 12")
     refused = command("erase", "credit", "loan-a", "loan-b")
     assert (refused.exit_code, "legal hold 1 (Case 12) covers event loan-b" in refused.stderr) == (2, True)
-    command("holds", "place", "credit", "--why", "Examination")
+    command("holds", "place", "credit", "--reason", "Examination")
     command("expire")
     assert command("erase", "credit", "loan-d").exit_code == 2
     assert len(held(project)) == 5
 
-    command("holds", "release", 2, "--why", "Closed")
+    command("holds", "release", 2, "--reason", "Closed")
     command("expire")
     assert held(project) == ["loan-b", "loan-d", "loan-z"]
     assert [hold["why"] for hold in json.loads(command("holds", "list", "--json").stdout)] == ["Case 12"]
-    command("holds", "release", 1, "--why", "Settled")
+    command("holds", "release", 1, "--reason", "Settled")
     assert command("erase", "credit", "loan-b").exit_code == 0
     assert command("verify").exit_code == 0
 
 
 def test_a_pseudonym_depends_on_the_stores_key_and_verify_notices_another(project, command, new_database):
-    command("holds", "place", "credit", "--event", "loan-b", "--why", "Case 12")
+    command("holds", "place", "credit", "--event", "loan-b", "--reason", "Case 12")
     ((name,),), ((key,),) = (
         project.sql(f"SELECT {cells}") for cells in ("pseudonym FROM holds", "* FROM pseudonym_key")
     )
@@ -108,7 +108,7 @@ def test_expiry_deletes_the_letters_of_what_it_removed_and_no_others(project, co
     letters.mkdir(parents=True)
     for name in ("loan-a.customer", "loan-a.2.internal", "loan-b.customer", "loan-d.customer"):
         (letters / f"{name}.html").touch()
-    command("holds", "place", "credit", "--event", "loan-b", "--why", "Case 12")
+    command("holds", "place", "credit", "--event", "loan-b", "--reason", "Case 12")
     command("expire")
     assert {path.stem for path in letters.iterdir()} == {"loan-b.customer", "loan-d.customer"}
 
@@ -126,8 +126,8 @@ def test_bad_input_changes_nothing(project, command):
     for words, said in (
         (("erase", "credti", "loan-a"), "Did you mean 'credit'?"),
         (("erase", "credit", "loan-a", "--who", " "), "--who"),
-        (("holds", "place", "credit", "--why", ""), "--why"),
-        (("holds", "release", 7, "--why", "Closed"), "No hold 7"),
+        (("holds", "place", "credit", "--reason", ""), "--reason"),
+        (("holds", "release", 7, "--reason", "Closed"), "No hold 7"),
     ):
         result = command(*words)
         assert (result.exit_code, said in result.stderr) == (2, True)

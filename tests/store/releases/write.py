@@ -60,7 +60,7 @@ def _history(project):
     for words in (
         ("alerts", "ack", 1, "--reason", "The feed of ages is down."),
         ("explain", "credit", refused),
-        ("holds", "place", "credit", "--event", refused, "--why", "Case 1"),
+        ("holds", "place", "credit", "--event", refused, "--reason", "Case 1"),
         ("erase", "credit", erased),
         ("report", "credit", "--period", day(3), "--issue"),
         ("sign", "credit", 1, "--role", "validator", "--decision", "conditional", "--comment", "Repair the feed."),

@@ -4,7 +4,7 @@
 Every stream goes through the real pipeline under the default configuration. The peers need pandas 2, so each
 runs in an environment of its own:
 
-    alerts.py --seeds 101 102 --nannyml envs/nannyml/bin/python --evidently envs/evidently/bin/python
+    alerts.py --seeds 301 302 --nannyml envs/nannyml/bin/python --evidently envs/evidently/bin/python
 """
 
 import argparse
@@ -64,13 +64,14 @@ def healthy(world: str, seed: int, windows: int, folder: Path) -> Iterator[Trial
 
 def faulty(world: str, seed: int, follow: int, folder: Path) -> Iterator[Trial]:
     """The streams of one seed are the same until the onset, so that part is evaluated once."""
-    before = len(_monitor(simulate(world, None, seed, ONSET + FAULTY_DAYS), ONSET, folder))
+    healthy_part = _monitor(simulate(world, None, seed, ONSET + FAULTY_DAYS), ONSET, folder)
+    yield _trial(world, seed, None, ONSET - REFERENCE_DAYS, healthy_part)
     shutil.copy(folder / "store.db", folder / "onset.db")
     for fault in FAULTS:
         shutil.copy(folder / "onset.db", folder / "store.db")
         windows = max(follow, deadline(fault))
         steps = _monitor(simulate(world, fault, seed, ONSET + FAULTY_DAYS), ONSET + windows, folder)
-        yield _trial(world, seed, fault, windows, steps[before:])
+        yield _trial(world, seed, fault, windows, steps[len(healthy_part) :])
 
 
 def of_peer(peer: str, python: Path, world: str, seed: int, folder: Path) -> Iterator[Trial]:
@@ -137,13 +138,13 @@ def tabulate(trials: list[Trial]) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("--worlds", nargs="*", choices=WORLDS, default=list(WORLDS))
-    parser.add_argument("--seeds", nargs="*", type=int, default=[101, 102, 103, 104], help="each gives all 12 faults")
-    parser.add_argument("--healthy-seeds", nargs="*", type=int, default=list(range(201, 213)))
+    parser.add_argument("--seeds", nargs="*", type=int, default=[301, 302, 303], help="each gives all 12 faults")
+    parser.add_argument("--healthy-seeds", nargs="*", type=int, default=list(range(401, 409)))
     parser.add_argument("--healthy-windows", type=int, default=120)
     parser.add_argument("--follow", type=int, default=14, choices=range(7, FAULTY_DAYS + 1), metavar="WINDOWS")
     parser.add_argument("--nannyml", type=Path, metavar="PYTHON", help="an interpreter that has NannyML")
     parser.add_argument("--evidently", type=Path, metavar="PYTHON", help="an interpreter that has Evidently")
-    parser.add_argument("--peer-seeds", nargs="*", type=int, default=[101])
+    parser.add_argument("--peer-seeds", nargs="*", type=int, default=[301])
     parser.add_argument("--log", type=Path, help="keep each trial here as JSON Lines, and add to those it holds")
     args = parser.parse_args()
     peers = {peer: python for peer in ("nannyml", "evidently") if (python := getattr(args, peer))}

@@ -148,7 +148,11 @@ def _categorical(name: str, now: Levels, before: Levels, vocabulary: Vocabulary)
     for place in places:
         current, then = Part(now.counts[place], now.n), Part(before.counts[place], before.n)
         what = f"have {name} equal to {quoted(vocabulary.names[place])}"
-        yield _share_change("level_share", name, current, then, what, str(place), 0.03)
+        probe = _share_change("level_share", name, current, then, what, str(place), 0.03)
+        if now.unseen / now.n >= then.share - current.share >= 0.01:
+            reason = f"{probe.finding.reason} New levels have taken {percent(now.unseen / now.n)}."
+            probe = replace(probe, finding=replace(probe.finding, reason=reason))
+        yield probe
     if len(places) < before.counts.size:
         current, then = (Part(levels.n - levels.counts[places].sum(), levels.n) for levels in (now, before))
         yield _share_change("level_share", name, current, then, f"have a rare or new level of {name}", "rare", 0.05)

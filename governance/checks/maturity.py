@@ -73,6 +73,9 @@ class Maturity:
         seen, rarer = sum(look.intake.positives for look in pool), min(expected, rows - expected)
         if not expected or rarer >= _FEWEST or min(seen, rows - seen) >= _FEWEST:
             return None
+        busy = sum((look.intake for look in self._looks[place : place + LONGEST_SPAN]), Intake())
+        if min(busy.expected, busy.rows - busy.expected) >= 10 * _FEWEST:  # this is only a pause, as between seasons
+            return None
         return (
             f"The last {LONGEST_SPAN} windows together expect only {number(rarer, 2)} events of the rarer outcome, "
             f"and calibration cannot be judged on fewer than {_FEWEST}. Use a longer window."

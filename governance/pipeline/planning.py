@@ -59,12 +59,13 @@ class Planner:
         """Return the work to do, oldest window first."""
         tasks = [Task(window, self.every, self._known.get(window, {})) for window in self._due]
         latest = None if self._due else max(self._known, default=None)
+        redone = False  # once one window is, so are those after it, whose tests reach back over it
         for window, previous in self._known.items():
             look = self.watch.look(window)
             if look is None or look.purged or 2 * look.rows < previous[Stage.INPUTS].rows:
                 continue  # a purge of the source does not undo what was found
             changed = any(previous[stage].settings_id != settings_id for stage in self.every if stage in previous)
-            redone = changed and (window == latest or self._asked_for(window))
+            redone = redone or (changed and (window == latest or self._asked_for(window)))
             if stages := self.every if redone else tuple(self._stale(look, previous)):
                 tasks.append(Task(window, stages, previous))
         return sorted(tasks, key=lambda task: task.window)

@@ -35,6 +35,19 @@ def test_a_shift_too_small_for_one_window_is_seen_over_several(project):
     assert "windows together" in last.reason
 
 
+def test_since_also_revises_a_latest_window_that_already_has_the_new_settings(project, cli):
+    frame = events(days=63, per_day=200)
+    frame["age"] += 0.25 * (frame.day >= 56)
+    reference = f"{{ start = {day(0)}, end = {day(56)} }}"
+    project.load(frame).configure(reference=reference).run(63)
+    project.configure("threshold = 0.4", reference=reference).run(63)
+    again = ("run", "--config", project.config, "--as-of", day(63), "--since", day(56))
+    assert "7 windows evaluated" in cli(*again).stdout
+    last = project.findings("day == 62 and metric == 'location' and column == 'age'").iloc[0]
+    assert "windows together" in last.reason
+    assert "nothing new" in cli(*again).stdout
+
+
 def test_one_bad_window_does_not_breach_for_a_week(project):
     frame = events()
     project.load(frame.assign(age=frame.age.mask(frame.day == 14))).run()

@@ -26,7 +26,7 @@ STAGES = {
     "the reference is being stored": ("store.references", "save", 1),
     "a window is being stored": ("store.findings", "save", 5),
     "an incident is being opened": ("store.incidents", "take", 1),
-    "the report is written": ("reports.files", "write", 1),
+    "the report is written": ("disk", "write", 1),
     "the message is being queued": ("store.outbox", "add", 1),
     "the message has arrived": ("alerts.transports", "request", 1),
     "its arrival is being stored": ("store.outbox", "update", 1),

@@ -17,19 +17,8 @@ from governance.summaries.reference import Reference
 from governance.windows import Window
 
 # Changing any other setting must not read the reference again: its events may have been purged since.
-_SHAPING = {
-    "task",
-    "columns",
-    "positive",
-    "negative",
-    "score_kind",
-    "threshold",
-    "timezone",
-    "window",
-    "sample",
-    "interval_level",
-    "labels",
-}
+_DEFINING = {"task", "positive", "negative", "score_kind", "timezone", "window", "labels"}
+_SHAPING = {"columns", "threshold", "sample", "interval_level"}  # earlier windows' signals stay comparable across these
 _UNRIPE = " unripe"
 
 
@@ -37,7 +26,7 @@ _UNRIPE = " unripe"
 class Stored:
     id: int
     load: Callable[[], Reference]
-    lineage: tuple[int, ...]  # its own id, and that of the same reference before its outcomes were final
+    lineage: tuple[int, ...]  # the ids of all profiles of the same events, whose windows make one series
 
     @cached_property
     def reference(self) -> Reference:
@@ -71,7 +60,9 @@ class References:
             with self._claim.store.reading() as connection:
                 final, interim = (references.find(connection, self._model.name, recipe + end) for end in ("", _UNRIPE))
             found = final or (interim if interim and not self._ripe(adopted) else self._make(adopted, interim))
-            self._known[adopted] = Stored(found, lambda: self._load(found), (found, interim or found))
+            with self._claim.store.reading() as connection:
+                lineage = references.alike(connection, self._model.name, recipe.partition(" ")[0])
+            self._known[adopted] = Stored(found, lambda: self._load(found), lineage)
         return self._known[adopted]
 
     def _make(self, adopted: tuple[str, ...], interim: int | None) -> int:
@@ -115,14 +106,15 @@ class References:
     def _recipe(self, adopted: tuple[str, ...]) -> str:
         settings = self._model.settings()
         specs = [settings["reference"], *(settings["versions"][name]["reference"] for name in adopted)]
-        recipe = [
-            {key: value for key, value in settings.items() if key in _SHAPING},
+        events = [
+            {key: value for key, value in settings.items() if key in _DEFINING},
+            [self._model.columns.outputs, self._model.columns.label],
             [{key: value for key, value in spec.items() if key != "reason"} for spec in specs],
             adopted,
             self._analysis and [self._analysis.stage, self._analysis.recipe()],
             None if self._model.reference.source else settings["source"],
         ]
-        return digest_of(recipe)
+        return f"{digest_of(events)} {digest_of({key: value for key, value in settings.items() if key in _SHAPING})}"
 
 
 def reference_feed(spec: ReferenceSpec, live: Feed) -> Feed:

@@ -16,7 +16,9 @@ references = sa.Table(
     metadata,
     sa.Column("id", Id, primary_key=True),
     sa.Column("model", sa.Text, nullable=False, index=True),
-    sa.Column("recipe", sa.Text, nullable=False),  # the digest of the settings that shaped it
+    sa.Column(
+        "recipe", sa.Text, nullable=False
+    ),  # digests of which events it is of, and of the settings that shaped it
     sa.Column("period_start", Instant),
     sa.Column("period_end", Instant),
     sa.Column("row_count", sa.BigInteger, nullable=False),
@@ -55,6 +57,12 @@ def find(connection: sa.Connection, model: str, recipe: str) -> int | None:
     query = sa.select(sa.func.max(references.c.id)).where(references.c.model == model, references.c.recipe == recipe)
     found: int | None = connection.scalar(query)
     return found
+
+
+def alike(connection: sa.Connection, model: str, start: str) -> tuple[int, ...]:
+    """Return the ids of the references whose recipes start the same."""
+    c = references.c
+    return tuple(connection.scalars(sa.select(c.id).where(c.model == model, c.recipe.startswith(start))))
 
 
 def describe(connection: sa.Connection, ids: Collection[int]) -> list[Described]:

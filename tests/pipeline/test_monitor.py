@@ -153,3 +153,12 @@ def test_a_reference_may_be_a_file_without_times_or_scores(project):
     project.load(events(days=2)).configure(reference='{ path = "training.csv" }').run(2)
     assert list(project.findings("metric == 'location' and column == 'age'").status) == ["ok", "ok"]
     assert project.findings("status == 'breach' or status == 'error'").empty
+
+
+def test_a_slow_change_stays_in_view_when_the_threshold_moves(project):
+    frame = events(days=28)
+    frame["income"] += 0.22 * (frame.day >= 14)
+    project.load(frame).configure("threshold = 0.5").run(27)
+    project.configure("threshold = 0.6").run(28)
+    [found] = project.findings("day == 27 and metric == 'location' and column == 'income'").itertuples()
+    assert (found.status, "windows together" in found.reason) == ("breach", True)

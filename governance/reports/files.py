@@ -10,11 +10,12 @@ from pathlib import Path
 import sqlalchemy as sa
 
 from governance import disk
+from governance.checks.attribution import ranked
 from governance.config import Config, Monitored
 from governance.errors import GovernanceError
 from governance.findings import Status
-from governance.reports import overview, pages, story, window
-from governance.store import Store, findings, ledger, runs
+from governance.reports import overview, pages, window
+from governance.store import Store, attempts, findings, ledger, runs
 from governance.windows import Window
 
 _STRIP = 30  # windows
@@ -24,8 +25,9 @@ _DEVICES = re.compile(r"con|prn|aux|nul|com\d|lpt\d")  # names that Windows keep
 @dataclass(frozen=True)
 class _Entry:
     model: Monitored
-    status: Status = Status.INSUFFICIENT_DATA
-    headline: str = "No window has been evaluated yet."
+    status: Status
+    headline: str
+    failures: str
     latest: Window | None = None
     timeline: dict[Window, Status] = field(default_factory=dict)
     link: str | None = None
@@ -102,11 +104,12 @@ def _stamp(start: datetime, zone: tzinfo) -> str:
 
 
 def _entry(connection: sa.Connection, model: Monitored, folder: Path) -> _Entry:
-    latest = runs.holding(connection, model.name)
+    latest, tried = runs.holding(connection, model.name), attempts.of(connection, model.name)
+    status, headline = overview.of_model(ranked([each for _, each in findings.of_runs(connection, latest)]), tried)
+    failures = overview.failures(tried, model.timezone)
     if not latest:
-        return _Entry(model)
-    told = story.tell([finding for _, finding in findings.of_runs(connection, latest)])
+        return _Entry(model, status, headline, failures)
     timeline = overview.timeline(window.recent(connection, latest[0], _STRIP))
     path = location(model, latest[0].window)
     link = path.as_posix() if (folder / path).exists() else None
-    return _Entry(model, told.status, told.headline, latest[0].window, timeline, link)
+    return _Entry(model, status, headline, failures, latest[0].window, timeline, link)

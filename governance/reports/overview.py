@@ -1,15 +1,19 @@
-"""Statuses at a glance: of each check, and of each recent window."""
+"""Statuses at a glance: of each model, of each check, and of each recent window."""
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from datetime import tzinfo
 
 from governance.checks.catalogue import CHECKS
-from governance.findings import Finding, Status
-from governance.reports.story import by_check
+from governance.findings import Finding, Status, verdict
+from governance.reports import labels
+from governance.reports.story import by_check, headline
 from governance.runs import Run
+from governance.store.attempts import Attempts
 from governance.store.glances import RunStatus
 from governance.windows import Window
+from governance.words import counted
 
 _COUNTED = {
     Status.BREACH: "in breach",
@@ -29,6 +33,23 @@ class Standing:
     status: Status
     detail: str
     provisional: bool
+
+
+def of_model(latest: Sequence[Finding], tried: Attempts) -> tuple[Status, str]:
+    """Return a model's status and headline: its latest window's, unless that is OK and its runs are failing."""
+    if not latest:
+        return Status.ERROR if tried.failing_since else Status.INSUFFICIENT_DATA, "No window has been evaluated yet."
+    if tried.failing_since and verdict(latest) is Status.OK:
+        return Status.ERROR, "This model's health is not known now. Its latest window showed no problem."
+    return verdict(latest), headline(latest)
+
+
+def failures(tried: Attempts, zone: tzinfo) -> str:
+    """Say why a model's runs are failing, if they are."""
+    if not tried.failing_since:
+        return ""
+    since = labels.moment(tried.failing_since, zone)
+    return f"{tried.cause} {counted(tried.failures, 'run')} in a row failed, from {since} on."
 
 
 def standings(findings: Sequence[Finding]) -> list[Standing]:

@@ -1,4 +1,4 @@
-"""Where each model stands now. A good verdict that is out of date is not shown as good."""
+"""Where each model stands now. A verdict that is out of date stays what its report says, and is marked."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -7,16 +7,13 @@ from datetime import datetime, timedelta
 import sqlalchemy as sa
 
 from governance.config import Monitored
-from governance.findings import Finding, Status, verdict
+from governance.findings import Status
 from governance.pipeline.timetable import next_run
-from governance.reports import labels, story
-from governance.reports.overview import timeline
+from governance.reports import labels, overview
 from governance.store import attempts, glances, incidents
-from governance.store.attempts import Attempts
 from governance.store.glances import RunStatus
 from governance.store.incidents import Incident
 from governance.windows import Window
-from governance.words import counted
 
 _STRIP = 30  # windows
 _GRACE = timedelta(hours=1)  # for a run to finish
@@ -44,10 +41,13 @@ def of(connection: sa.Connection, models: Iterable[Monitored], now: datetime) ->
     unresolved, standings = incidents.listed(connection), []
     for model, found in recent:
         findings = [finding for run_id in sorted(latest[model.name]) for finding in gist[run_id]]
-        lapse = _lapse(model, found[0].window if found else None, attempts.of(connection, model.name), now)
+        tried = attempts.of(connection, model.name)
+        lapse = overview.failures(tried, model.timezone) or (_overdue(model, found[0].window, now) if found else "")
         own = [incident for incident in unresolved if incident.model == model.name]
-        standings.append(Standing(model, *_told(findings, lapse), lapse, timeline(found), own))
-    return sorted(standings, key=lambda each: (not each.incidents, each.status is Status.OK, each.status.rank))
+        standings.append(Standing(model, *overview.of_model(findings, tried), lapse, overview.timeline(found), own))
+    return sorted(
+        standings, key=lambda each: (not each.incidents, each.status is Status.OK, each.status.rank, not each.lapse)
+    )
 
 
 def _recent(connection: sa.Connection, model: Monitored) -> list[RunStatus]:
@@ -55,20 +55,8 @@ def _recent(connection: sa.Connection, model: Monitored) -> list[RunStatus]:
     return glances.verdicts(connection, model.name, start - (_STRIP - 0.5) * model.window.nominal) if start else []
 
 
-def _told(findings: Sequence[Finding], lapse: str) -> tuple[Status, str]:
-    if not findings:
-        return Status.INSUFFICIENT_DATA, "No window has been evaluated yet."
-    if lapse and verdict(findings) is Status.OK:
-        return Status.INSUFFICIENT_DATA, "This model's health is not known now. Its latest window showed no problem."
-    return verdict(findings), story.headline(findings)
-
-
-def _lapse(model: Monitored, latest: Window | None, tried: Attempts, now: datetime) -> str:
-    if tried.failing_since:
-        since = labels.moment(tried.failing_since, model.timezone)
-        return f"{tried.cause} {counted(tried.failures, 'run')} in a row failed, from {since} on."
-    if latest:
-        ready = model.calendar.holding(latest.end).end + model.settle.nominal
-        if now > ready + _GRACE and now > (due := next_run(model, ready - timedelta(seconds=1))) + _GRACE:
-            return f"Out of date: the next window was due to be judged on {labels.moment(due, model.timezone)}."
+def _overdue(model: Monitored, latest: Window, now: datetime) -> str:
+    ready = model.calendar.holding(latest.end).end + model.settle.nominal
+    if now > ready + _GRACE and now > (due := next_run(model, ready - timedelta(seconds=1))) + _GRACE:
+        return f"No later window has been judged, though one was due on {labels.moment(due, model.timezone)}."
     return ""

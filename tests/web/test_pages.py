@@ -57,20 +57,23 @@ def test_the_overview_tells_what_all_the_findings_do(bank, new_database, dialect
     assert bank.visit().get("/models/credit").status_code == 200
 
 
-def test_a_good_verdict_is_not_shown_as_good_once_it_is_out_of_date(bank):
+def test_a_verdict_that_is_out_of_date_is_marked_and_stays_that_of_its_report(bank):
     bank.project.sql("UPDATE findings SET status = 'ok'")
-    seen = []
-    for hours in (24.5, 1):
+    for hours, late in ((24.5, False), (1, True)):
         bank.now += timedelta(hours=hours)
-        seen.append(bank.visit().get("/api/models").json[0]["status"])
-    assert seen == ["ok", "insufficient_data"]
-    assert "due to be judged on 23 Jan 2026" in bank.visit().get("/").text
+        (model,) = bank.visit().get("/api/models").json
+        assert (model["status"], "due on 23 Jan 2026" in (model["lapse"] or "")) == ("ok", late)
+        for page in (bank.visit().get(address).text for address in ("/", "/models/credit")):
+            assert ('lapsed"' in page, "Out of date</span>" in page) == (late, late)
 
 
-def test_a_source_that_is_down_shows_on_the_overview(bank):
+def test_a_source_that_is_down_is_an_error_on_the_overview_and_in_the_index(bank):
+    bank.project.sql("UPDATE findings SET status = 'ok'")
     (bank.project.folder / "events.db").unlink()
-    nightly.run(load(bank.project.config), clock=lambda: bank.now)
-    assert "Its source cannot be opened. 1 run in a row failed" in bank.visit().get("/").text
+    outcome = nightly.run(load(bank.project.config), clock=lambda: bank.now)
+    for page in (bank.visit().get("/").text, outcome.index.read_text()):
+        assert "Its source cannot be opened. 1 run in a row failed" in page
+        assert ('"badge error"' in page, '"badge ok"' in page) == (True, False)
 
 
 @pytest.mark.parametrize("days", [0, 16])

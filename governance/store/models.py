@@ -65,7 +65,7 @@ class Edition:
 
 def content(connection: sa.Connection, digest: str) -> bytes:
     found: bytes | None = connection.scalar(sa.select(artifacts.c.content).where(artifacts.c.digest == digest))
-    if found is None or sha256(found).hexdigest() != digest:
+    if not isinstance(found, bytes) or sha256(found).hexdigest() != digest:  # an edit in SQLite leaves text
         fate = "removed" if found is None else "altered"
         raise GovernanceError(f"The stored file with SHA-256 {digest} was {fate}. Restore the store from a backup.")
     return found

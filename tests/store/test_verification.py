@@ -105,6 +105,7 @@ def test_changes_to_the_ledger_and_to_what_follows_from_the_evidence_are_caught(
     assert "disagrees with its steps" in first("UPDATE incidents SET state = 'resolved'")
     assert "disagrees with its steps" in first("DELETE FROM incidents")
     assert "was removed" in first("DELETE FROM artifacts")
+    assert "was altered" in first("UPDATE artifacts SET content = 'junk'")
     assert first("DROP TABLE sign_offs") == "The table sign_offs is gone."
     hiding = "CREATE VIEW current_findings AS SELECT * FROM findings WHERE status <> 'breach'"
     assert "The view current_findings" in first("DROP VIEW current_findings", hiding)

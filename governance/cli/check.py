@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 
 from governance.cli.common import AsJson, DecimalMark, Name, Positive, Sheet, Verbose, print_json, print_verdict, say
+from governance.errors import InputError
 
 app = typer.Typer()
 Names = list[str] | None
@@ -44,7 +45,10 @@ def check(
     """Check one file, with no configuration and no store. Columns given no role are features."""
     from governance import api, export
     from governance.config import SourceSpec, parse
-    from governance.findings import exit_status
+    from governance.findings import Status, exit_status
+
+    if level is not None and not 0 < level < 1:
+        raise InputError(f"--level is {level:g}. Give a share between 0 and 1, such as 0.9 for 90%.")
 
     def spec(path: Path) -> SourceSpec:
         return parse(SourceSpec, {"path": path, "sheet": sheet, "decimal": decimal}, origin="")
@@ -79,6 +83,8 @@ def check(
         print_verdict(str(file), findings)
         if not (score and label):
             say(f"  Add {'--label' if score else '--score and --label'} to check calibration and performance.")
+        if level is None and any(each.metric == "coverage" and each.status is Status.INFO for each in findings):
+            say("  Add --level, such as 0.9, to judge the intervals' coverage.")
         if not reference:
             say("  Add --reference FILE to check drift.")
         if any(finding.provisional for finding in findings):

@@ -83,3 +83,11 @@ def test_it_says_which_options_would_give_it_something_to_judge(cli, tmp_path):
     assert "Add --score and --label" in bare
     assert "Add --reference" in bare
     assert "Add --label" in cli("check", tmp_path / "events.csv", "--score", "score").stdout
+
+
+def test_intervals_without_a_usable_level_ask_for_one(cli, tmp_path):
+    (path := tmp_path / "events.csv").write_text("p,y,lo,hi\n" + "".join(f"{i},{i % 7},0,3\n" for i in range(60)))
+    words = ["check", path, "--task", "regression", "--score", "p", "--label", "y", "--lower", "lo", "--upper", "hi"]
+    assert "Add --level" in cli(*words).stdout
+    refused = cli(*words, "--level", 90)
+    assert (refused.exit_code, "--level is 90" in refused.stderr) == (2, True)

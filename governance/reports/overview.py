@@ -35,12 +35,13 @@ class Standing:
     provisional: bool
 
 
-def of_model(latest: Sequence[Finding], tried: Attempts) -> tuple[Status, str]:
-    """Return a model's status and headline: its latest window's, unless that is OK and its runs are failing."""
+def of_model(latest: Sequence[Finding], tried: Attempts, *, lapsed: bool = False) -> tuple[Status, str]:
+    """Return a model's status and headline: its latest window's, unless that is an OK which is out of date."""
+    unknown = Status.ERROR if tried.failing_since else Status.INSUFFICIENT_DATA
     if not latest:
-        return Status.ERROR if tried.failing_since else Status.INSUFFICIENT_DATA, "No window has been evaluated yet."
-    if tried.failing_since and verdict(latest) is Status.OK:
-        return Status.ERROR, "This model's health is not known now. Its latest window showed no problem."
+        return unknown, "No window has been evaluated yet."
+    if (tried.failing_since or lapsed) and verdict(latest) is Status.OK:
+        return unknown, "This model's health is not known now. Its latest window showed no problem."
     return verdict(latest), headline(latest)
 
 

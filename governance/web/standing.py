@@ -1,4 +1,4 @@
-"""Where each model stands now. A verdict that is out of date stays what its report says, and is marked."""
+"""Where each model stands now. A good verdict that is out of date is not shown as good."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -44,7 +44,8 @@ def of(connection: sa.Connection, models: Iterable[Monitored], now: datetime) ->
         tried = attempts.of(connection, model.name)
         lapse = overview.failures(tried, model.timezone) or (_overdue(model, found[0].window, now) if found else "")
         own = [incident for incident in unresolved if incident.model == model.name]
-        standings.append(Standing(model, *overview.of_model(findings, tried), lapse, overview.timeline(found), own))
+        told = overview.of_model(findings, tried, lapsed=bool(lapse))
+        standings.append(Standing(model, *told, lapse, overview.timeline(found), own))
     return sorted(
         standings, key=lambda each: (not each.incidents, each.status is Status.OK, each.status.rank, not each.lapse)
     )

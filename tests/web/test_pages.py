@@ -57,14 +57,17 @@ def test_the_overview_tells_what_all_the_findings_do(bank, new_database, dialect
     assert bank.visit().get("/models/credit").status_code == 200
 
 
-def test_a_verdict_that_is_out_of_date_is_marked_and_stays_that_of_its_report(bank):
+def test_a_good_verdict_is_not_shown_as_good_once_it_is_out_of_date(bank):
     bank.project.sql("UPDATE findings SET status = 'ok'")
     for hours, late in ((24.5, False), (1, True)):
         bank.now += timedelta(hours=hours)
         (model,) = bank.visit().get("/api/models").json
-        assert (model["status"], "due on 23 Jan 2026" in (model["lapse"] or "")) == ("ok", late)
+        assert (model["status"], "due on 23 Jan 2026" in (model["lapse"] or "")) == (
+            "insufficient_data" if late else "ok",
+            late,
+        )
         for page in (bank.visit().get(address).text for address in ("/", "/models/credit")):
-            assert ('lapsed"' in page, "Out of date</span>" in page) == (late, late)
+            assert ("Out of date</span>" in page) == late
 
 
 def test_a_source_that_is_down_is_an_error_on_the_overview_and_in_the_index(bank):

@@ -54,6 +54,8 @@ class Observation:
             alike = {f.status for f in self.findings if f.check == breach.check and breach.column in (None, f.column)}
             return 0.0 if alike - {Status.INSUFFICIENT_DATA} and Status.ERROR not in alike else None
         alike_now = self._by_measure[breach.subject[:-1]]
+        if breach.metric == "segment_share" and not alike_now:  # a reference without the group may have been adopted
+            return 0.0 if any(finding.metric == breach.metric for finding in self.findings) else None
         if any(finding.model_version == breach.model_version for finding in self.findings if finding.model_version):
             # Other versions speak for this one only once it has been retired.
             alike_now = [finding for finding in alike_now if finding.model_version == breach.model_version]

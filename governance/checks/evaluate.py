@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from governance.checks import limits, quality
+from governance.checks import limits, quality, segments
 from governance.checks.catalogue import MEASURES, budget
 from governance.checks.check import Evidence, Measure, Measured, Probe, isolated
 from governance.checks.gross import unexcused
@@ -109,6 +109,8 @@ def _measure(stage: Stage, summaries: Summaries, setting: Setting) -> Iterator[t
     if stage is Stage.INPUTS:
         rows = sum(summary.inputs.rows for summary in summaries.values() if summary.inputs)
         yield from ((None, item) for item in quality.traffic(rows, setting.unplaceable, reference))
+        if reference:
+            yield from ((None, item) for item in segments.traffic(summaries, model, reference))
     if not summaries:
         for check, metric in {m.check: m.metrics[0].name for m in reversed(measures) if m.check != "quality"}.items():
             yield None, Finding(check, metric, None, "There are no events.", Status.INSUFFICIENT_DATA, n=0)

@@ -12,7 +12,7 @@ from governance.words import FEWEST_TO_NAME
 T = TypeVar("T")
 
 MOST_GROUPS = 100  # of one column, in one window
-_MISSING = "(missing)"
+MISSING = "(missing)"
 
 
 def columns(model: Model) -> tuple[str, ...]:
@@ -50,4 +50,4 @@ def groups(events: pa.Table, column: str) -> Iterator[tuple[str, pa.Table]]:
 
 def _names(dictionary: pa.Array, codes: np.ndarray) -> list[str]:
     """The code after the dictionary's last stands for an empty cell."""
-    return list(pa.concat_arrays([dictionary, pa.array([_MISSING], dictionary.type)]).take(codes).to_pylist())
+    return list(pa.concat_arrays([dictionary, pa.array([MISSING], dictionary.type)]).take(codes).to_pylist())

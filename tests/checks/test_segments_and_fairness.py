@@ -17,7 +17,7 @@ from governance.summaries.inputs import Grids
 from governance.summaries.reference import Profile
 from governance.summaries.summary import Summary
 from tests.checks.outcomes import breaches, judged, model, one, table
-from tests.project import events
+from tests.project import day, events
 
 BY_GROUP = model({"segments": ["g"]})
 
@@ -139,3 +139,17 @@ def test_groups_that_grow_past_the_limit_are_a_warning_and_not_a_silence(project
     project.configure(columns='segments = ["channel"]').load(frame).run(days=15)
     (found,) = project.findings("metric == 'unsegmented_share'").itertuples()
     assert (found.status, found.value) == ("warn", pytest.approx(10 / 110))
+
+
+def test_a_segment_that_stops_is_an_incident_until_a_reference_without_it_is_adopted(project):
+    stream, columns = events(days=20), 'segments = ["region"]\nversion = "version"'
+    north = stream.event_id % 5 == 0
+    stream["region"] = np.where(north, "north", "south")
+    stream["version"] = np.where(north & (stream.day >= 14), "v2", "v1")
+    project.configure(columns=columns).load(stream[~(north & (stream.day >= 15))])
+    assert project.run(15).exit_status == 0, "to move to another version is not to stop"
+    (incident,) = project.run(16).models[0].incidents
+    assert incident.columns == ("region",)
+    assert "The group region=north has 0% of the events" in incident.summary
+    project.configure(columns=columns, reference=f"{{ start = {day(15)}, end = {day(19)} }}")
+    assert project.run(20).exit_status == 0

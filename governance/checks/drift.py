@@ -140,7 +140,8 @@ def _heap(name: str, now: Histogram, counts: Counts, shape: Shape) -> Probe:
     fullest = min(max(float(usual.max()), (math.log(size) + 3) / size), 0.5)
     signal = Signal(part.share, fullest, now.n, share=True)
     probe = Probe(finding, signal, 0.05, sides=(1,), part="new", anchored=True, negligible=not named, clumps=2)
-    return replace(probe, tries=math.ceil(1 / fullest), spans=(1,))
+    enough = probe.enough if size >= probe.enough else math.inf  # against so small a reference it cannot pass
+    return replace(probe, tries=math.ceil(1 / fullest), spans=(1,), enough=enough)
 
 
 def _categorical(name: str, now: Levels, before: Levels, vocabulary: Vocabulary) -> Measured:

@@ -41,7 +41,8 @@ def judge(probe: Probe, history: Iterable[Signal | None], learned: Movement | No
     def noise(span: _Span, side: int) -> float:
         return movement.reach(span.signal, span.windows, alpha, side)
 
-    status, deciding, strain = Status.OK if recent.enough else Status.INSUFFICIENT_DATA, recent, 0.0
+    can_pass = recent.enough and not _lacks_reference(probe)
+    status, deciding, strain = Status.OK if can_pass else Status.INSUFFICIENT_DATA, recent, 0.0
     for span in spans:
         size = abs(span.signal.deviation)
         testable = (span.enough or span.signal.share) and not probe.negligible
@@ -66,6 +67,11 @@ def judge(probe: Probe, history: Iterable[Signal | None], learned: Movement | No
     )
     age = _age(probe, history, deciding) if status is Status.BREACH else 0
     return Verdict(finding, strain or side * probe.signal.deviation / allowed, age)
+
+
+def _lacks_reference(probe: Probe) -> bool:
+    """Against a handful of events, next to no change could be shown."""
+    return probe.signal.reference_n < probe.enough < math.inf
 
 
 def _age(probe: Probe, history: Iterable[Signal | None], span: _Span) -> int:
@@ -105,7 +111,8 @@ def _recovered(span: _Span, recent: _Span) -> bool:
 def _remarks(probe: Probe, status: Status, span: _Span, learned: Movement | None) -> Iterator[str]:
     if status is Status.INSUFFICIENT_DATA:
         waits = probe.early and math.isinf(probe.enough)
-        yield "More may come, so this cannot pass yet." if waits else "There are too few events to judge this."
+        where = " in the reference" if _lacks_reference(probe) else ""
+        yield "More may come, so this cannot pass yet." if waits else f"There are too few events{where} to judge this."
         return
     if span.windows > 1 and not probe.finding.reason.startswith("Over the last"):
         yield f"Over the last {span.windows} windows together, {_pooled(probe, span)}."

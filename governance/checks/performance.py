@@ -1,6 +1,7 @@
 """Does the model still tell positives from negatives?"""
 
 import math
+from dataclasses import replace
 
 from governance.checks.check import Evidence, Measure, Measured, Metric, Probe, binary, estimated
 from governance.checks.tallies import labelled
@@ -21,8 +22,9 @@ def measure(evidence: Evidence) -> Measured:
     if isinstance(tally, Finding):
         yield tally
         return
-    before = evidence.own_profile.summary.outcomes if evidence.own_profile else None
-    yield _auc(tally, before.tally if before else None)
+    before = evidence.profile.summary.outcomes if evidence.profile else None
+    auc = _auc(tally, before.tally if before else None)
+    yield _of_new_version(auc, evidence) if isinstance(auc, Probe) and not evidence.own_profile else auc
     if evidence.segment is None:
         yield from _at_the_top(tally, threshold_of(evidence.model))
 
@@ -59,6 +61,16 @@ def _auc(tally: Tally, before: Tally | None) -> Finding | Probe:
     signal = Signal(auc.value, was, _size(tally), variance, _size(before))
     # A raw score may run either way, and it is a move toward one half that loses information.
     return Probe(finding, signal, least=0.03, sides=(-1 if was >= 0.5 else 1,), enough=_ENOUGH)
+
+
+def _of_new_version(probe: Probe, evidence: Evidence) -> Finding:
+    """Another version's AUC is no limit, as it may have served other events. A clear loss is still worth a look."""
+    finding, signal, (side,) = probe.finding, probe.signal, probe.sides
+    best = finding.upper if side < 0 else finding.lower
+    worse = best is not None and side * (best - signal.expected) > probe.least
+    warns = worse and signal.n >= probe.enough and not evidence.ripeness.pending
+    reason = f"{finding.reason} That reference is another version's, so this opens no incident."
+    return replace(finding, reason=reason, status=Status.WARN if warns else finding.status)
 
 
 def _size(tally: Tally) -> float:

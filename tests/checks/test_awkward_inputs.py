@@ -163,3 +163,20 @@ def test_a_report_of_a_million_rows_is_about_the_size_of_one_of_a_thousand(tmp_p
         governance.check(data, data[:1_000], score="score", label="label").save_html(tmp_path / "report.html")
         sizes.append((tmp_path / "report.html").stat().st_size)
     assert sizes[1] == pytest.approx(sizes[0], rel=0.25)
+
+
+def test_no_drift_check_passes_against_a_reference_of_three_events():
+    found = check(frame(1), frame(2).head(3))
+    assert "ok" not in set(found[found.check == "drift"].status)
+    assert "too few events in the reference" in one(found, "location", "age").reason
+
+
+@pytest.mark.parametrize(("useless", "status"), [(True, "warn"), (False, "info")])
+def test_a_new_version_that_cannot_rank_gives_a_warning(project, useless, status):
+    stream = events(days=15)
+    new = stream.day == 14
+    if useless:
+        stream.loc[new, "score"] = stream.label.mean() + stream.event_id % 7 / 1000
+    project.configure(columns='version = "version"').load(stream.assign(version=np.where(new, "v2", "v1")))
+    assert project.run(15).exit_status == 0
+    assert one(project.findings(), "auc").status == status

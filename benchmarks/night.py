@@ -91,8 +91,10 @@ def small(args: argparse.Namespace) -> None:
     }
     for title, job in jobs.items():
         row(title, f"{median([job() for _ in range(args.repeats)]).seconds:.2f} s")
-    forget(year)
-    row("A backfill of 365 windows of 2,000 events and 50 features", f"{run(year, '2026-02-26').seconds:.1f} s")
+    for features, folder in ((20, prepared(args, "narrow-year")), (50, year)):
+        forget(folder)
+        seconds = run(folder, "2026-02-26").seconds
+        row(f"A backfill of 365 windows of 2,000 events, {features} features", f"{seconds:.1f} s")
     row("The night after that year", f"{run(year, '2026-02-27').seconds:.2f} s")
     forget(year)
     run(year, "2025-05-27")

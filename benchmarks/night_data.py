@@ -50,15 +50,16 @@ def postgresql(root: Path, url: str) -> str:
     return (busy(root) / "governance.toml").read_text().replace("sqlite:///events.db", url)
 
 
-def year(root: Path, folder: Path) -> str:
+def year(folder: Path, width: int) -> str:
     """Eight weeks of reference and 366 days, and two files of 10,000 rows."""
-    events = workload.events(422 * 2_000, "2025-01-01", 422, 50, np.random.default_rng(1))
+    workload.write(folder, 1, width, 0, with_model=False)  # for its configuration
+    events = workload.events(422 * 2_000, "2025-01-01", 422, width, np.random.default_rng(1))
     with closing(sqlite3.connect(folder / "events.db")) as database:
         events.to_sql("events", database, index_label="event_id", if_exists="replace", chunksize=50_000)
         database.execute(INDEX)
     events[:10_000].to_csv(folder / "reference.csv", index=False)
     events[-10_000:].to_csv(folder / "current.csv", index=False)
-    return (busy(root) / "governance.toml").read_text().replace("2026-01-02", "2025-01-01").replace(NIGHT, "2025-02-26")
+    return (folder / "governance.toml").read_text().replace("2026-01-02", "2025-01-01").replace(NIGHT, "2025-02-26")
 
 
 def make(root: Path, name: str, url: str) -> str:
@@ -67,8 +68,8 @@ def make(root: Path, name: str, url: str) -> str:
     match name:
         case "postgresql":
             return postgresql(root, url)
-        case "year":
-            return year(root, folder)
+        case "year" | "narrow-year":
+            return year(folder, 50 if name == "year" else 20)
         case "ten-million":
             return derived(busy(root), folder, copies=10)
         case "levels":

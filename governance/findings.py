@@ -30,7 +30,7 @@ PROBLEMS = (*FLAGS, Status.ERROR)
 _RANKS = {status: rank for rank, status in enumerate(Status)}
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Finding:
     check: str
     metric: str

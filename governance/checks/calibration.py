@@ -71,7 +71,7 @@ def level(span: Span, metric: str = "observed_expected", where: str = "") -> Pro
 
 def _slope(span: Span) -> Finding | Probe:
     slope, shift = span.line.slope, span.shift
-    lean = "too extreme" if slope.value < 1 else "too timid"
+    lean = "backwards" if slope.upper < 0 else "too extreme" if slope.value < 1 else "too timid"
     told = f"the calibration slope is {number(slope.value)} ({interval(slope)})"
     told += f": the scores are {lean}" if slope.upper < 1 or slope.lower > 1 else ", where 1 is right"
     finding = estimated("calibration", "slope", slope, span.told(told) if math.isfinite(slope.value) else _UNFIT)

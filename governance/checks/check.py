@@ -42,7 +42,7 @@ class Evidence:
         )
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Probe:
     """A finding that awaits its verdict, with the signal to judge it by.
 

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import replace
 
 import numpy as np
 
@@ -11,7 +10,7 @@ from governance.checks.check import Evidence, Measure, Measured, Metric, Probe, 
 from governance.checks.shares import Part, compared, described, least_change
 from governance.findings import Status
 from governance.runs import Stage
-from governance.stats.base import Counts, Estimate
+from governance.stats.base import Counts, Estimate, changed
 from governance.stats.movement import Signal
 from governance.summaries.histogram import Histogram
 from governance.summaries.inputs import Inputs
@@ -51,7 +50,7 @@ def _column(name: str, inputs: Inputs, evidence: Evidence) -> Measured:
         shape = profile.shapes[name]
         moved = shape.wasserstein(now)
         for probe in _numeric(name, now, shape):
-            yield replace(probe, negligible=True) if moved < _NEGLIGIBLE * shape.scale else probe
+            yield changed(probe, negligible=True) if moved < _NEGLIGIBLE * shape.scale else probe
         yield from distances.of_numbers(name, now, shape, moved)
     elif isinstance(before, Levels):
         yield from _categorical(name, now, before, profile.grids.categorical[name])
@@ -103,8 +102,8 @@ def _numeric(name: str, now: Histogram, shape: Shape) -> list[Probe]:
         return f"{name} lay about {ratio:.0%} {'further from' if change > 0 else 'nearer to'} its usual median"
 
     return [
-        replace(moment("location", shape.normal_scores, shape.location, 0.15, located), pooled=shifted),
-        replace(moment("spread", np.abs(shape.normal_scores), shape.spread, 0.12, spread), pooled=widened),
+        changed(moment("location", shape.normal_scores, shape.location, 0.15, located), pooled=shifted),
+        changed(moment("spread", np.abs(shape.normal_scores), shape.spread, 0.12, spread), pooled=widened),
         *(_tail(name, counts, shape, *tail) for tail in zip(shape.tails, ("below", "above"), strict=True)),
         *(_point_mass(name, counts, shape, cell) for cell in shape.point_masses[:_MOST_POINT_MASSES].tolist()),
         _heap(name, now, counts, shape),
@@ -123,7 +122,7 @@ def _point_mass(name: str, counts: Counts, shape: Shape, cell: int) -> Probe:
     now, then = Part(counts[cell], counts.sum()), Part(shape.histogram.counts[cell], shape.histogram.n)
     value = float(shape.grid.knots[cell // 2])
     what = f"have {name} equal to {number(value, 6)}"
-    return replace(_share_change("point_mass", name, now, then, what, str(cell), 0.05), clumps=2)
+    return changed(_share_change("point_mass", name, now, then, what, str(cell), 0.05), clumps=2)
 
 
 def _heap(name: str, now: Histogram, counts: Counts, shape: Shape) -> Probe:
@@ -141,7 +140,7 @@ def _heap(name: str, now: Histogram, counts: Counts, shape: Shape) -> Probe:
     signal = Signal(part.share, fullest, now.n, share=True)
     probe = Probe(finding, signal, 0.05, sides=(1,), part="new", anchored=True, negligible=not named, clumps=2)
     enough = probe.enough if size >= probe.enough else math.inf  # against so small a reference it cannot pass
-    return replace(probe, tries=math.ceil(1 / fullest), spans=(1,), enough=enough)
+    return changed(probe, tries=math.ceil(1 / fullest), spans=(1,), enough=enough)
 
 
 def _categorical(name: str, now: Levels, before: Levels, vocabulary: Vocabulary) -> Measured:
@@ -152,7 +151,7 @@ def _categorical(name: str, now: Levels, before: Levels, vocabulary: Vocabulary)
         probe = _share_change("level_share", name, current, then, what, str(place), 0.03)
         if now.unseen / now.n >= then.share - current.share >= 0.01:
             reason = f"{probe.finding.reason} New levels have taken {percent(now.unseen / now.n)}."
-            probe = replace(probe, finding=replace(probe.finding, reason=reason))
+            probe = changed(probe, finding=changed(probe.finding, reason=reason))
         yield probe
     if len(places) < before.counts.size:
         current, then = (Part(levels.n - levels.counts[places].sum(), levels.n) for levels in (now, before))
@@ -162,9 +161,9 @@ def _categorical(name: str, now: Levels, before: Levels, vocabulary: Vocabulary)
 def _share_change(metric: str, name: str, now: Part, then: Part, what: str, part: str, floor: float) -> Probe:
     """The finding's value is the change, which stays comparable when the worst part differs between windows."""
     found, was = described("drift", metric, name, now, then, what), then.share
-    change = replace(found, value=now.share - was, lower=(found.lower or 0) - was, upper=(found.upper or 0) - was)
+    change = changed(found, value=now.share - was, lower=(found.lower or 0) - was, upper=(found.upper or 0) - was)
     probe = Probe(change, compared(now, then), least_change(then, floor, 0.07), part=part, shown=lambda x: x - was)
-    return replace(probe, pooled=lambda share: f"it is {percent(share)}")
+    return changed(probe, pooled=lambda share: f"it is {percent(share)}")
 
 
 def _above_threshold(score: str, inputs: Inputs, evidence: Evidence) -> Measured:

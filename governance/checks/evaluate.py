@@ -3,7 +3,7 @@
 import math
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -18,6 +18,7 @@ from governance.config import Model, Monitored
 from governance.findings import Finding, Status
 from governance.runs import Result, Signals, Stage, Summaries
 from governance.stats import movement
+from governance.stats.base import changed
 from governance.summaries.reference import Key, Reference
 from governance.summaries.summary import Summary, Version
 
@@ -72,7 +73,7 @@ def evaluate(stage: Stage, summaries: Summaries, setting: Setting) -> Result:
             verdict = judge(probe, history, learned, alphas[key.check])
             if isinstance(setting.model, Monitored):
                 verdict = unexcused(verdict, probe, history, learned, setting.model.window.nominal)
-            signals[key] = replace(probe.signal, strain=verdict.strain, age=verdict.age)
+            signals[key] = changed(probe.signal, strain=verdict.strain, age=verdict.age)
         subject = version, verdict.finding.subject
         verdicts[subject] = min(verdicts[subject], verdict, key=_severity) if subject in verdicts else verdict
     provisional = setting.ripeness.pending is not None
@@ -130,8 +131,8 @@ def _take(measure: Measure, evidence: Evidence) -> Measured:
 
 def _of(segment: str, item: Finding | Probe) -> Finding | Probe:
     if isinstance(item, Finding):
-        return replace(item, segment=segment)
-    return replace(item, finding=replace(item.finding, segment=segment))
+        return changed(item, segment=segment)
+    return changed(item, finding=changed(item.finding, segment=segment))
 
 
 def _alphas(measured: Measured, setting: Setting) -> dict[str, float]:
@@ -146,37 +147,37 @@ def _in_season(probe: Probe, key: Key, setting: Setting) -> tuple[Probe, movemen
     learned = setting.reference.movement(like) if setting.reference else None
     if learned and not probe.anchored:
         expected = probe.signal.expected + learned.usual(setting.seasons)
-        probe = replace(probe, signal=replace(probe.signal, expected=expected))
+        probe = changed(probe, signal=changed(probe.signal, expected=expected))
     if learned and probe.clumps and setting.reference:
         moved = setting.reference.movement(key._replace(check="drift", metric="location", part="")) or learned
-        learned = replace(learned, clumping=min(moved.variance, 1) ** probe.clumps, persistence=moved.persistence)
+        learned = changed(learned, clumping=min(moved.variance, 1) ** probe.clumps, persistence=moved.persistence)
     elif learned and key.check == "quality":  # a feed that broke twice in the reference is broken the third time too
-        learned = replace(learned, records={})
+        learned = changed(learned, records={})
     return probe, learned
 
 
 def _withheld(finding: Finding, why: str) -> Finding:
     status = min(finding.status, Status.INSUFFICIENT_DATA, key=lambda status: status.rank)
-    return replace(finding, status=status, reason=f"{finding.reason} {why}")
+    return changed(finding, status=status, reason=f"{finding.reason} {why}")
 
 
 def _severity(verdict: Verdict) -> tuple[int, float]:
     return verdict.finding.status.rank, -verdict.strain
 
 
+def _finite(number: float | None) -> float | None:
+    return float(number) if number is not None and math.isfinite(number) else None
+
+
 def _finished(finding: Finding, version: Version, provisional: bool) -> Finding:
     """Stamp a finding, and leave in it only numbers that JSON and SQL can hold. One without a value never passes."""
-    value, lower, upper, limit = (
-        float(x) if x is not None and math.isfinite(x) else None
-        for x in (finding.value, finding.lower, finding.upper, finding.limit)
-    )
     undefined = finding.value is not None and math.isnan(finding.value) and finding.status in (Status.OK, Status.INFO)
-    return replace(
+    return changed(
         finding,
-        value=value,
-        lower=lower,
-        upper=upper,
-        limit=limit,
+        value=_finite(finding.value),
+        lower=_finite(finding.lower),
+        upper=_finite(finding.upper),
+        limit=_finite(finding.limit),
         n=None if finding.n is None else int(finding.n),
         status=Status.INSUFFICIENT_DATA if undefined else finding.status,
         model_version=version,

@@ -2,15 +2,17 @@
 
 import math
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from governance.checks.catalogue import metric
 from governance.checks.check import Probe
 from governance.findings import Finding, Status
+from governance.stats.base import changed
 from governance.stats.movement import Movement, Signal, duration, pooled
 from governance.words import number, percent
 
 LONGEST_SPAN = 90  # windows that a signal is pooled over, at most, to have enough events
+_CALM = 0.25  # of the least effect: a span that deviates less is not tested
 
 
 @dataclass(frozen=True)
@@ -46,7 +48,7 @@ def judge(probe: Probe, history: Iterable[Signal | None], learned: Movement | No
     for span in spans:
         size = abs(span.signal.deviation)
         testable = (span.enough or span.signal.share) and not probe.negligible
-        if not testable or size < probe.least / 4 or _recovered(span, recent):
+        if not testable or size < probe.least * _CALM or _recovered(span, recent):
             continue
         ordinary = noise(span, span.side)
         if span.side in probe.sides:
@@ -59,7 +61,7 @@ def judge(probe: Probe, history: Iterable[Signal | None], learned: Movement | No
     side = deciding.side if deciding.side in probe.sides else probe.sides[0]
     allowed = max(noise(spans[0], side), probe.least)
     limit = probe.signal.expected + side * allowed
-    finding = replace(
+    finding = changed(
         probe.finding,
         status=min(status, probe.finding.status, key=lambda status: status.rank),
         limit=probe.shown(min(max(limit, 0), 1) if probe.signal.share else limit),
@@ -83,20 +85,23 @@ def _age(probe: Probe, history: Iterable[Signal | None], span: _Span) -> int:
 
 
 def _spans(probe: Probe, history: Iterable[Signal | None]) -> Iterator[_Span]:
-    """Yield the probe's spans, and then the shortest longer one with enough events if they all lack them."""
-    signals, n = [probe.signal], probe.signal.n
+    """Yield the probe's spans, and then the shortest longer one with enough events if they all lack them.
+
+    Once a span has had enough, a longer one that is too calm to matter is left out, as most are.
+    """
+    signals, n, excess = [probe.signal], probe.signal.n, probe.signal.n * probe.signal.deviation
     yield _Span(1, probe.signal, n >= probe.enough)
     longest, had_enough, fresh = max(probe.spans), n >= probe.enough, False
     for windows, signal in enumerate(history if longest > 1 else (), start=2):
         if windows > longest and had_enough:
             return
         if signal is not None:
-            signals.insert(0, signal)
-            n, fresh = n + signal.n, True
+            signals.append(signal)
+            n, excess, fresh = n + signal.n, excess + signal.n * (signal.value - signal.expected), True
         if fresh and (windows in probe.spans or (n >= probe.enough and not had_enough)):
+            if not had_enough or abs(excess) >= n * probe.least * _CALM:
+                yield _Span(windows, pooled(signals[::-1]), n >= probe.enough)
             had_enough, fresh = n >= probe.enough, False
-            signals = [pooled(signals)]
-            yield _Span(windows, signals[0], had_enough)
 
 
 def _recovered(span: _Span, recent: _Span) -> bool:

@@ -46,6 +46,8 @@ def traffic(summaries: Summaries, model: Model, reference: Reference) -> Measure
     rows_before, groups_before = _counted({each.version: each.summary for each in reference.profiles}.values())
     for column in segments.columns(model) if rows else ():
         present = segments.of_column(groups, column)
+        if not present:  # the column itself is lost, or every group is small; other findings say which
+            continue
         # A group that is not checked apart is not counted either, so it is given the most that it could have.
         hidden = min(present.values()) if len(present) >= segments.MOST_GROUPS else FEWEST_TO_NAME - 1
         most = min(hidden * len(summaries), rows - sum(present.values()))

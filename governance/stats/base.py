@@ -2,10 +2,12 @@
 
 from dataclasses import dataclass
 from math import inf, nan
+from typing import TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
+T = TypeVar("T")
 Floats = NDArray[np.float64]
 Counts = NDArray[np.int64]
 
@@ -41,6 +43,13 @@ class Test:
     statistic: float
     p_value: float
     n: int
+
+
+def changed(record: T, **changes: object) -> T:
+    """Do what `dataclasses.replace` does in a tenth of the time, for records that are made by the million."""
+    copy = object.__new__(type(record))
+    vars(copy).update(vars(record), **changes)
+    return copy
 
 
 def dot(weights: Floats | Counts, values: Floats | Counts) -> float:

@@ -20,7 +20,7 @@ _MARGIN = 1.5  # times what the reference did twice
 _LEAST_PERSISTENCE = 0.5  # a few dozen windows cannot show that window effects are independent, and few real ones are
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Signal:
     """A mean over a window's events, beside what it should be."""
 
@@ -48,7 +48,7 @@ class Signal:
         return (rate := self.rate) * (1 - rate) if self.variance is None else self.variance
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Movement:
     variance: float  # of the window effect
     persistence: float = _LEAST_PERSISTENCE  # its correlation from one window to the next

@@ -2,12 +2,12 @@
 
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import fields
-from operator import attrgetter
 
 import sqlalchemy as sa
 
 from governance.findings import Finding, Status
 from governance.runs import Run
+from governance.store.runs import runs as run_table
 from governance.store.schema import EVIDENCE_OF_RUN, Id, Instant, metadata
 
 findings = sa.Table(
@@ -37,22 +37,22 @@ findings = sa.Table(
 )
 
 _FIELDS = [field.name for field in fields(Finding)]
-_CELLS = attrgetter(*_FIELDS)
+# The database copies what a run's findings share, which is quicker than converting it for each of them.
+_INSERT = findings.insert().values(
+    {
+        name: sa.select(run_table.c[name]).where(run_table.c.id == sa.bindparam("run_id")).scalar_subquery()
+        for name in ("model", "window_start", "window_end", "revision")
+    }
+    | {"run_id": sa.bindparam("run_id")}
+)
 _STATUS = _FIELDS.index("status")
 _RUNS_PER_QUERY = 5_000  # databases limit the parameters of one statement
 
 
 def save(connection: sa.Connection, run: Run, found: Sequence[Finding]) -> None:
-    shared = {
-        "run_id": run.id,
-        "model": run.model,
-        "window_start": run.window.start,
-        "window_end": run.window.end,
-        "revision": run.revision,
-    }
-    rows = [dict(zip(_FIELDS, _CELLS(f), strict=True), **shared, status=f.status.value) for f in found]
+    rows = [dict(vars(finding), status=finding.status.value, run_id=run.id) for finding in found]
     if rows:
-        connection.execute(findings.insert(), rows)
+        connection.execute(_INSERT, rows)
 
 
 def of_runs(

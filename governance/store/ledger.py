@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
+from functools import cache
 from hashlib import sha256
 from itertools import groupby
 from operator import itemgetter
@@ -91,7 +92,7 @@ class Sealer:
         for table, fresh in self._fresh.items():
             # Given an order that an index has, SQLite would walk all of that index to find these few rows.
             query = records(table).where(fresh).order_by(None).order_by(_key(table) + 0, *table.primary_key)
-            for record_id, digest in digests(table, self._connection.execute(query)):
+            for record_id, digest in digests(table, self._connection.execute(query).all()):
                 last = last.then(table.name, record_id, digest)
                 rows.append({"table_name": table.name, "record_id": record_id, "digest": digest, **vars(last)})
         if rows:
@@ -112,6 +113,7 @@ class Sealer:
         return sa.and_(_key(table) > (self._connection.scalar(sealed) or 0), _WRITTEN_HERE)
 
 
+@cache
 def records(table: sa.Table) -> sa.Select[*tuple[Any, ...]]:
     """Select a table's cells as the driver gives them, so that no conversion can hide an edit or fail on one."""
     cells = (sa.cast(column, sa.Text) if isinstance(column.type, sa.JSON) else column for column in table.c)

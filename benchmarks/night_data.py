@@ -52,7 +52,7 @@ def postgresql(root: Path, url: str) -> str:
 
 def year(folder: Path, width: int) -> str:
     """Eight weeks of reference and 366 days, and two files of 10,000 rows."""
-    workload.write(folder, 1, width, 0, with_model=False)  # for its configuration
+    workload.write(folder, 100, width, 0, with_model=False)  # for its configuration
     events = workload.events(422 * 2_000, "2025-01-01", 422, width, np.random.default_rng(1))
     with closing(sqlite3.connect(folder / "events.db")) as database:
         events.to_sql("events", database, index_label="event_id", if_exists="replace", chunksize=50_000)

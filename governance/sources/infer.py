@@ -79,7 +79,8 @@ def _is_time(words: list[str], known: pa.Array) -> bool:
     if matches(known, r"\d\d?:\d\d(?::\d\d.*)?").mean() >= 0.8:
         return True
     # A number is a time only under a name that says so: an income of 45000 is also a spreadsheet's date.
-    if matches(known, r"[\d.,]+").mean() >= 0.5 and not matches(known, r"\d+\.\d+\.\d{4}|\d\d\.\d\d\.\d\d").any():
+    numeric = matches(known, r"-?[\d.,]+(?:[eE][+-]?\d+)?").mean() >= 0.5
+    if numeric and not matches(known, r"\d+\.\d+\.\d{4}|\d\d\.\d\d\.\d\d").any():
         unit = words[-1] in ("s", "ms", "us", "ns", "utc") and len(words) > 1
         if words[-2 if unit else -1] not in _TIME_WORDS and words[0] not in ("date", "timestamp"):
             return False

@@ -1,5 +1,6 @@
 import json
 
+import numpy as np
 import pandas as pd
 import pytest
 
@@ -91,3 +92,10 @@ def test_intervals_without_a_usable_level_ask_for_one(cli, tmp_path):
     assert "Add --level" in cli(*words).stdout
     refused = cli(*words, "--level", 90)
     assert (refused.exit_code, "--level is 90" in refused.stderr) == (2, True)
+
+
+def test_an_amount_in_the_trillions_is_a_feature_and_not_a_time():
+    before, now = (
+        pd.DataFrame({"exposure": np.random.default_rng(0).normal(mean, 1e11, 500)}) for mean in (1e12, 2e12)
+    )
+    assert "exposure" in set(governance.check(now, before).findings.query("status == 'breach'").column)

@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+import governance
 from governance.export import FIELDS
 from tests.project import events
 

@@ -150,7 +150,7 @@ def _categorical(name: str, now: Levels, before: Levels, vocabulary: Vocabulary)
         what = f"have {name} equal to {quoted(vocabulary.names[place])}"
         probe = _share_change("level_share", name, current, then, what, str(place), 0.03)
         if now.unseen / now.n >= then.share - current.share >= 0.01:
-            reason = f"{probe.finding.reason} New levels have taken {percent(now.unseen / now.n)}."
+            reason = f"{probe.finding.reason.removesuffix('.')}, as new levels crowd it out."
             probe = changed(probe, finding=changed(probe.finding, reason=reason))
         yield probe
     if len(places) < before.counts.size:

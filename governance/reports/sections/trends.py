@@ -56,7 +56,7 @@ def chosen(report: WindowReport) -> list[Finding]:
         for finding in report.findings
         if finding.column in (None, report.model.columns.score) and metric(finding.check, finding.metric).tolerance
     )
-    main = [found[0] for found in by_check(overall).values()]
+    main = [min(found, key=lambda each: each.status is Status.INFO) for found in by_check(overall).values()]
     main += [f for f in report.findings if f.metric in ("coverage", "outside_share") and not f.segment]
     told = {Topic.of(finding) for finding in pressing}
     latest_first = sorted(report.history, key=lambda pair: pair[0].window, reverse=True)

@@ -14,6 +14,7 @@ _STALE = 7  # windows behind an incident's latest breach, after which a symptom 
 _PLAINEST = {"rows", "missing_share", "invalid_share", "unseen_share", "observed_expected", "slope", "location"}
 _TROUBLES = {
     "rows": "a change in traffic",
+    "unplaceable_rows": "rows without a time",
     "segment_share": "a change in traffic",
     "out_of_range_share": "values out of range",
     "unseen_share": "new levels",

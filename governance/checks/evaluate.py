@@ -109,7 +109,8 @@ def _measure(stage: Stage, summaries: Summaries, setting: Setting) -> Iterator[t
     measures = [measure for measure in MEASURES if measure.stage is stage and measure.applies(model)]
     if stage is Stage.INPUTS:
         rows = sum(summary.inputs.rows for summary in summaries.values() if summary.inputs)
-        yield from ((None, item) for item in quality.traffic(rows, setting.unplaceable, reference))
+        yield from ((None, item) for item in quality.traffic(rows, reference))
+        yield from ((None, item) for item in quality.timeless(setting.unplaceable, rows, setting.history))
         if reference:
             yield from ((None, item) for item in segments.traffic(summaries, model, reference))
     if not summaries:

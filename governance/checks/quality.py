@@ -1,12 +1,13 @@
 """Is the data whole? Missing, unreadable, unknown and repeated values."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import replace
 
 from governance.checks.check import Evidence, Measure, Measured, Metric, Probe, isolated
 from governance.checks.shares import Part, compared, described, least_change
 from governance.findings import Finding, Status
-from governance.runs import Stage
+from governance.runs import Signals, Stage
 from governance.stats.movement import Signal
 from governance.summaries.histogram import Histogram
 from governance.summaries.inputs import Inputs
@@ -23,7 +24,7 @@ _BAD_LABELS = {
 }
 
 
-def traffic(rows: int, unplaceable: int, reference: Reference | None) -> Measured:
+def traffic(rows: int, reference: Reference | None) -> Measured:
     """Measure a window as a whole: traffic that moves from one model version to the next is no fault."""
     usual = reference.rows_per_window if reference else None
     arrived = f"{counted(rows, 'event')} arrived" if rows else "No events arrived"
@@ -43,9 +44,19 @@ def traffic(rows: int, unplaceable: int, reference: Reference | None) -> Measure
             enough=1,
             shown=lambda root: max(root, 0) ** 2 * usual,
         )
-    if unplaceable:
-        reason = f"The source holds {counted(unplaceable, 'row')} with a missing or unreadable time, in no window."
-        yield Finding("quality", "unplaceable_rows", unplaceable, reason, Status.WARN)
+
+
+def timeless(count: int, rows: int, history: Sequence[Signals]) -> Measured:
+    """Rows without a time stay in the source, so it is their growth since the last window that is judged."""
+    key = Key("quality", "unplaceable_rows", None, None, None, None, "")
+    if not (count or (history and rows)):
+        return
+    before = count if not history else round(history[0][key].value) if key in history[0] else 0
+    added = f" That is {count - before:,} more than at the last window." if count > before else ""
+    reason = f"The source holds {counted(count, 'row')} with a missing or unreadable time, in no window.{added}"
+    finding = Finding("quality", key.metric, count, reason, Status.WARN if count else Status.INFO)
+    least = max(0.05 * rows, 10)
+    yield Probe(finding, Signal(count, before, 1, 0.0), least, sides=(1,), enough=1, spans=(1,), moves_like=key.metric)
 
 
 def _has_stopped(rows: int, usual: float, reference: Reference) -> bool:
@@ -172,6 +183,7 @@ _METRICS = (
         "Rows without a time",
         "Rows of the source that are in no window.",
         "higher",
+        "Growth by 5% of a window's events",
         unit="count",
     ),
     Metric("missing_share", "Missing", "Share of events with an empty cell.", "either", "2 to 10 points", "share"),

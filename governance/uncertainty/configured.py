@@ -94,9 +94,14 @@ def _fit(model: Model, spec: UncertaintySpec, x: Floats, y: Floats) -> Method:
             return Bayesian(x, y, level, spec.prior_sd)
         case "bootstrap":
             from sklearn.linear_model import LinearRegression, LogisticRegression
+            from sklearn.pipeline import make_pipeline
+            from sklearn.preprocessing import FunctionTransformer
 
-            linear = LogisticRegression(C=100, solver="newton-cholesky") if binary else LinearRegression()
-            return Bootstrap(linear, x, y, level, _MEMBERS)
+            # Tenfold inputs make the penalty a hundredth. Its own parameter is named differently in newer releases.
+            logistic = make_pipeline(
+                FunctionTransformer(lambda x: 10 * x), LogisticRegression(solver="newton-cholesky")
+            )
+            return Bootstrap(logistic if binary else LinearRegression(), x, y, level, _MEMBERS)
         case "ensemble":
             from sklearn.ensemble import RandomForestClassifier, RandomForestRegressor
 

@@ -162,3 +162,17 @@ def test_a_slow_change_stays_in_view_when_the_threshold_moves(project):
     project.configure("threshold = 0.6").run(28)
     [found] = project.findings("day == 27 and metric == 'location' and column == 'income'").itertuples()
     assert (found.status, "windows together" in found.reason) == ("breach", True)
+
+
+def test_times_that_stop_being_readable_breach_until_they_are_put_right(project):
+    frame = events(days=26)
+    broken = frame.assign(scored_at=frame.scored_at.mask(frame.day.between(16, 17) & (frame.event_id % 4 == 0)))
+    for days in (16, 17, 18):
+        outcome = project.load(broken[broken.day < days]).run(days)
+    assert project.findings("metric == 'unplaceable_rows'").set_index("day").status.to_dict() == {
+        15: "ok",
+        16: "breach",
+        17: "breach",
+    }
+    assert [incident.checks for incident in outcome.models[0].incidents] == [("quality",)]
+    assert not project.load(frame).run(26).models[0].incidents

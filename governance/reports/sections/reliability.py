@@ -15,7 +15,7 @@ from governance.stats import calibration
 from governance.stats.proportions import share
 from governance.stats.tally import Tally
 from governance.summaries.outcomes import Grade, Labels, Outcomes, coarse, threshold_of
-from governance.words import counted, number, percent
+from governance.words import FEWEST_TO_NAME, counted, number, percent
 
 _RARE = 0.02  # a median score below this would crowd the deciles into one corner of a linear axis
 _BINS = 25
@@ -37,7 +37,7 @@ def section(report: WindowReport) -> Section | None:
         return None
     charts, tables = [], []
     for version, summary in report.summaries.items():
-        if summary.outcomes and (tally := summary.outcomes.tally).n:
+        if summary.outcomes and (tally := summary.outcomes.tally).n >= FEWEST_TO_NAME:
             bins = calibration.deciles(tally)
             axis = _axis(tally, bins)
             drawn = (

@@ -15,7 +15,7 @@ from timing import ENVIRONMENT, HERE
 
 PEERS = {
     "nannyml": ["nannyml==0.13.1", "statsmodels", "pandas<3", "pyarrow", "sqlalchemy", "psycopg2-binary"],
-    "woodelf": ["woodelf_explainer", "lightgbm", "shap", "pandas<3"],
+    "woodelf": ["woodelf_explainer", "lightgbm", "shap", "pandas<3", "pyarrow"],
 }
 
 

@@ -9,7 +9,6 @@ runs in an environment of its own:
 
 import argparse
 import json
-import os
 import shutil
 import subprocess
 import sys
@@ -21,6 +20,7 @@ from tempfile import TemporaryDirectory
 
 import pandas as pd
 from scenarios import FAULTS, ONSET, REFERENCE_DAYS, START, WORLDS, configure, day_of, simulate
+from timing import ENVIRONMENT
 
 from governance.config import load
 from governance.pipeline.studies.backtest import replay
@@ -82,8 +82,7 @@ def of_peer(peer: str, python: Path, world: str, seed: int, folder: Path) -> Ite
         first, last = (ONSET, ONSET + deadline(fault) - 1) if fault else (REFERENCE_DAYS, ONSET + FAULTY_DAYS)
         events[events.day.between(first, last)].to_parquet(folder / f"{fault or 'healthy'}.parquet")
     events[events.day < REFERENCE_DAYS].to_parquet(folder / "reference.parquet")
-    quiet = os.environ | {"DO_NOT_TRACK": "1", "NML_DISABLE_USAGE_LOGGING": "1"}
-    subprocess.run([python, Path(__file__).with_name("alerts_peers.py"), peer, folder], env=quiet, check=True)
+    subprocess.run([python, Path(__file__).with_name("alerts_peers.py"), peer, folder], env=ENVIRONMENT, check=True)
     alarms = {name: set(map(tuple, found)) for name, found in json.loads((folder / "alarms.json").read_text()).items()}
     nights = {name: len({day for day, _ in found}) for name, found in alarms.items()}
     yield Trial(peer, world, seed, None, ONSET + FAULTY_DAYS - REFERENCE_DAYS, nights["healthy"], nights["healthy"])

@@ -3,7 +3,7 @@
 import math
 from dataclasses import replace
 
-from governance.checks.check import Evidence, Measure, Measured, Metric, Probe, binary
+from governance.checks.check import Evidence, Measure, Measured, Metric, Probe, gives_probabilities
 from governance.checks.shares import Part, described
 from governance.config import Model, Monitored
 from governance.findings import Finding, Status
@@ -75,10 +75,6 @@ def early(evidence: Evidence) -> Measured:
 
 def _awaits_labels(model: Model) -> bool:
     return isinstance(model, Monitored) and model.columns.label is not None
-
-
-def gives_probabilities(model: Model) -> bool:
-    return binary(model) and model.score_kind != "raw"
 
 
 _LABELS = (

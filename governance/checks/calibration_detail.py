@@ -8,10 +8,9 @@ from itertools import pairwise
 from scipy.special import expit, logit
 
 from governance.checks.calibration import level
-from governance.checks.check import Evidence, Measure, Measured, Metric, binary
+from governance.checks.check import Evidence, Measure, Measured, Metric, gives_probabilities
 from governance.checks.diagnosis import LEAST_LOG_ODDS
 from governance.checks.tallies import Span, retold, spans
-from governance.config import Model
 from governance.findings import Finding, Status
 from governance.runs import Stage
 from governance.stats.calibration import deciles, in_the_large, jeffreys
@@ -68,10 +67,6 @@ def by_grade(evidence: Evidence) -> Measured:
         yield Finding("calibration", "jeffreys", p, reason, segment=f"{column}={name}", n=grade.n)
 
 
-def _probabilities(model: Model) -> bool:
-    return binary(model) and model.score_kind != "raw"
-
-
 _WORST_DECILE = Metric(
     "worst_decile",
     "Worst decile",
@@ -93,9 +88,13 @@ _JEFFREYS = Metric(
     "lower",
 )
 MEASURES = (
-    Measure("calibration", Stage.OUTCOMES, worst_decile, (_WORST_DECILE,), _probabilities),
-    Measure("calibration", Stage.OUTCOMES, near_threshold, (_NEAR_THRESHOLD,), _probabilities),
+    Measure("calibration", Stage.OUTCOMES, worst_decile, (_WORST_DECILE,), gives_probabilities),
+    Measure("calibration", Stage.OUTCOMES, near_threshold, (_NEAR_THRESHOLD,), gives_probabilities),
     Measure(
-        "calibration", Stage.OUTCOMES, by_grade, (_JEFFREYS,), lambda m: _probabilities(m) and bool(m.columns.grade)
+        "calibration",
+        Stage.OUTCOMES,
+        by_grade,
+        (_JEFFREYS,),
+        lambda m: gives_probabilities(m) and bool(m.columns.grade),
     ),
 )

@@ -112,6 +112,10 @@ def binary(model: Model) -> bool:
     return model.task == "binary"
 
 
+def gives_probabilities(model: Model) -> bool:
+    return binary(model) and model.score_kind != "raw"
+
+
 def estimated(check: str, metric: str, estimate: Estimate, reason: str, column: str | None = None) -> Finding:
     """Make a finding of a value that has an interval."""
     value, lower, upper = estimate.value, estimate.lower, estimate.upper

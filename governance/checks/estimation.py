@@ -6,8 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 from scipy.special import expit, logit
 
-from governance.checks.arrival import gives_probabilities
-from governance.checks.check import Evidence, Measure, Measured, Metric, estimated
+from governance.checks.check import Evidence, Measure, Measured, Metric, estimated, gives_probabilities
 from governance.findings import Finding
 from governance.runs import Stage
 from governance.stats import calibration, ranking

@@ -6,8 +6,7 @@ from typing import Annotated
 import typer
 
 from governance import disk
-from governance.cli.common import DEFAULT_CONFIG, AsJson, ConfigPath, ModelName, print_json, say
-from governance.cli.recalibrate import Since, Until
+from governance.cli.common import DEFAULT_CONFIG, AsJson, ConfigPath, ModelName, Since, Until, print_json, say
 
 app = typer.Typer()
 

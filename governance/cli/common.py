@@ -33,6 +33,8 @@ Positive = Annotated[Name, typer.Option(help="The label that high scores predict
 Sheet = Annotated[Name, typer.Option(help="The sheet of a workbook.")]
 DecimalMark = Annotated[Name, typer.Option("--decimal", help="The decimal mark, where a file leaves it in doubt.")]
 DateFormat = Annotated[Name, typer.Option(help="How dates are written, such as %d/%m/%Y, where that is in doubt.")]
+Since = Annotated[str | None, typer.Option(metavar="TIME", help="Use the events from this date or time on.")]
+Until = Annotated[str | None, typer.Option(metavar="TIME", help="Use the events before this date or time.")]
 WindowDate = Annotated[str | None, typer.Option("--window", metavar="DATE", help="A date or time in the window.")]
 
 

@@ -7,12 +7,9 @@ from typing import Annotated
 import typer
 
 from governance import disk
-from governance.cli.common import DEFAULT_CONFIG, AsJson, ConfigPath, ModelName, print_json, say
+from governance.cli.common import DEFAULT_CONFIG, AsJson, ConfigPath, ModelName, Since, Until, print_json, say
 
 app = typer.Typer()
-
-Since = Annotated[str | None, typer.Option(metavar="TIME", help="Use the events from this date or time on.")]
-Until = Annotated[str | None, typer.Option(metavar="TIME", help="Use the events before this date or time.")]
 
 
 @app.command()

@@ -1,12 +1,11 @@
 """Finding what is wrong with a model's set-up before anything is written."""
 
-from governance import sources
 from governance.alerts import transports
 from governance.checks import limits
 from governance.config import Config, Monitored
 from governance.errors import InputError, suggest
 from governance.pipeline.explaining import stage as explanations
-from governance.pipeline.feed import Feed
+from governance.pipeline.feed import Feed, opened
 from governance.pipeline.fitting import stage as uncertainty
 from governance.pipeline.references import reference_feed
 from governance.sources.groups import refuse_crowded
@@ -16,7 +15,7 @@ from governance.store import Store
 def connect(model: Monitored) -> Feed:
     """Open a model's source. A feature that has gone missing does not stop that: it is a finding."""
     limits.validate(model)
-    feed = Feed(sources.open_source(model.source), model)
+    feed = opened(model.source, model)
     feed.require(model.columns.time, *model.columns.outputs)
     return feed
 

@@ -2,10 +2,9 @@
 
 from datetime import datetime
 
-from governance import sources
 from governance.config import Monitored, ReferenceSpec
 from governance.pipeline.analysis import Analysis
-from governance.pipeline.feed import Feed
+from governance.pipeline.feed import Feed, opened
 from governance.pipeline.references import References, reference_feed
 from governance.summaries.logged import fits_intervals, needs_fit
 
@@ -29,5 +28,5 @@ def validate(model: Monitored) -> None:
     from governance.pipeline.fitting.fits import training_of
 
     if training := training_of(model):
-        feed = reference_feed(training, Feed(sources.open_source(model.source), model))
+        feed = reference_feed(training, opened(model.source, model))
         feed.require(model.columns.label if fits_intervals(model) else None)

@@ -11,7 +11,7 @@ from governance.checks.evaluate import Setting, evaluate
 from governance.config import Config, Monitored
 from governance.errors import InputError
 from governance.events import Kind, Layout
-from governance.pipeline.feed import Feed
+from governance.pipeline.feed import Feed, opened
 from governance.pipeline.profiling import profile
 from governance.pipeline.studies.settled import settled
 from governance.reports.contents import WindowReport
@@ -32,7 +32,7 @@ def audit(
             f"A baseline audit needs the training data. Name it under [models.{model.name}], as "
             'training = { path = "training.parquet" }.'
         )
-    training, live = (Feed(sources.open_source(spec), model) for spec in (model.training, model.source))
+    training, live = (opened(spec, model) for spec in (model.training, model.source))
     training.require(*model.columns.features)
     live.require(model.columns.time, *model.columns.features)
     period = _period(model, live, since, until, now)

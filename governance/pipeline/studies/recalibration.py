@@ -7,11 +7,11 @@ from math import ceil
 import numpy as np
 import pyarrow as pa
 
-from governance import databases, sources
+from governance import databases
 from governance.config import Config, Monitored
 from governance.errors import InputError, suggest
 from governance.events import numbers
-from governance.pipeline.feed import Feed
+from governance.pipeline.feed import Feed, opened
 from governance.pipeline.studies.settled import settled
 from governance.reports.proposal import Proposal
 from governance.sources.reading import spellings
@@ -46,7 +46,7 @@ def propose(
         raise InputError(
             f'Only a model with task = "binary" and columns.label can be recalibrated: {model.name} is not.'
         )
-    feed = Feed(sources.open_source(model.source), model)
+    feed = opened(model.source, model)
     feed.require(model.columns.time)
     period = Window(since or feed.earliest() or until, until)
     windows = list(settled(config, model, feed, period, now, lambda cohort: _blocks(cohort, model)).values())
